@@ -1,0 +1,1 @@
+"""A small class for each family, over the extension's batches."""

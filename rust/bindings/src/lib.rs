@@ -1,0 +1,49 @@
+//! `priory._core`: converts arrays, releases the interpreter and maps errors. It holds no formulas.
+
+mod batch;
+mod convert;
+mod labels;
+mod rng;
+mod work;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _core {
+    use priory_core::{parallel, simd};
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::batch::{Batch, Family, summarise};
+    #[pymodule_export]
+    use crate::convert::as_floats;
+    #[pymodule_export]
+    use crate::work::set_progress_factory;
+    use crate::work::Raise;
+
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+
+    /// Sets the number of threads that large jobs use, overriding the environment.
+    #[pyfunction]
+    fn set_num_threads(n: isize) -> PyResult<()> {
+        parallel::set_num_threads(n).raise()
+    }
+
+    /// The number of threads that large jobs use.
+    #[pyfunction]
+    fn get_num_threads() -> usize {
+        parallel::num_threads()
+    }
+
+    #[pyfunction]
+    fn instruction_sets() -> Vec<&'static str> {
+        simd::instruction_sets()
+    }
+
+    #[pyfunction]
+    fn set_instruction_set(name: &str) -> PyResult<()> {
+        simd::set_instruction_set(name).raise()
+    }
+}

@@ -1,0 +1,10 @@
+//! Seeded streams, and the variates that all others are built from.
+//!
+//! A [`Key`] names any number of independent streams. Each fixed block of work takes its own, so
+//! neither the number of threads nor the width of the lanes changes a draw.
+
+mod gamma;
+mod stream;
+
+pub use gamma::{fill_beta, fill_gamma, fill_gamma_parts, fill_gamma_with};
+pub use stream::{Key, Stream, fill_normal, fill_uniform};

@@ -1,0 +1,20 @@
+//! Lanes of doubles, their elementary functions, and the choice of instruction set at run time.
+//!
+//! A kernel is a function generic over [`Simd`], marked `#[simd]` so that it is compiled once for
+//! each instruction set. A closure inside one is compiled for the baseline unless it is inlined,
+//! so kernels use plain loops.
+
+mod elementary;
+mod lanes;
+mod level;
+pub mod tables;
+
+pub use elementary::{Scaled, polynomial};
+pub use fearless_simd::Simd;
+pub use fearless_simd_macros::simd;
+pub use lanes::{Lanes, Mask};
+pub(crate) use level::dispatch;
+pub use level::{InstructionSet, instruction_set, instruction_sets, set_instruction_set};
+
+/// Elements that a kernel takes at once: enough to fill lanes, few enough to stay in cache.
+pub const BLOCK: usize = 512;

@@ -1,0 +1,73 @@
+//! The gamma function, in forms that leave nothing large to cancel.
+
+use crate::simd::tables::{LOG_FACTORIAL, STIRLING};
+use crate::simd::{Lanes, Simd, polynomial, simd};
+
+/// √(2π).
+pub(super) const ROOT_TAU: f64 = 2.506_628_274_631_000_7;
+
+/// The parts of Γ(1 + a) = (a/e)ᵃ · `root` · exp(`correction`), for any a > 0.
+#[derive(Clone, Copy)]
+pub struct Stirling<S: Simd> {
+    /// √(2πa), or 1 below a = 1.
+    pub root: Lanes<S>,
+    /// Between 0 and 1.
+    pub correction: Lanes<S>,
+}
+
+impl<S: Simd> Stirling<S> {
+    /// Splits Γ(1 + a).
+    #[simd]
+    pub fn new(a: Lanes<S>) -> Self {
+        let (inverse, small) = (1.0 / a, a.lt(1.0));
+        let mut correction = inverse * polynomial(inverse - 0.5, &STIRLING);
+        if small.any() {
+            correction = small.select(ln_factorial_small(a) + a * (1.0 - a.ln()), correction);
+        }
+        Self { root: small.select(1.0, a.sqrt() * ROOT_TAU), correction }
+    }
+}
+
+/// ln Γ(1 + a) for 0 ≤ a ≤ 1, to full relative precision at both of its zeros.
+#[inline(always)]
+pub fn ln_factorial_small<S: Simd>(a: Lanes<S>) -> Lanes<S> {
+    a * (a - 1.0) * polynomial(a - 0.5, &LOG_FACTORIAL)
+}
+
+/// ln(Γ(1 + a))/a for a > 0.
+#[simd]
+pub(super) fn ln_factorial_per_unit<S: Simd>(a: Lanes<S>) -> Lanes<S> {
+    let stirling = Stirling::new(a);
+    let large = a.ln() - 1.0 + (stirling.root.ln() + stirling.correction) / a;
+    a.lt(1.0).select(ln_factorial_small(a) / a, large)
+}
+
+/// (e, c) such that Γ(b + a)/Γ(b) = cᵃ exp(e), where c is b, or b + 1 if b < 1.
+///
+/// The error in e is proportional to a, however small a or large b is.
+#[simd]
+pub fn ln_rising_excess<S: Simd>(b: Lanes<S>, a: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    let small = b.lt(1.0);
+    let base = small.select(b + 1.0, b);
+    let (from, to) = (1.0 / base, 1.0 / (base + a));
+    // Horner's rule gives the divided difference of Stirling's correction beside its value.
+    let (t_from, t_to) = (from - 0.5, to - 0.5);
+    let mut value = Lanes::splat(b.simd(), 0.0);
+    let mut difference = value;
+    for &coefficient in STIRLING.iter().rev() {
+        difference = difference.mul_add(t_to, value);
+        value = value.mul_add(t_from, coefficient);
+    }
+    let correction = -(a * to) * from * to.mul_add(difference, value);
+
+    let ratio = a * from;
+    let growth = ratio.ln_1p();
+    let curvature = ratio.lt(0.4).select(ratio.ln_1p_excess_reduced(), growth - ratio);
+    let excess = base.mul_add(curvature, (a - 0.5).mul_add(growth, correction));
+    if !small.any() {
+        return (excess, base);
+    }
+    let ratio = a / b;
+    let step = ratio.lt(f64::INFINITY).select(ratio.ln_1p(), a.ln() - b.ln());
+    (small.select(excess - step, excess), base)
+}
