@@ -47,3 +47,8 @@ mod _core {
         simd::set_instruction_set(name).raise()
     }
 }
+
+/// Kernels make many short-lived aligned buffers, and results of many megabytes. The system's
+/// allocator is slow at the first, and takes a page fault for every 4 kB of the second.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -6,7 +6,7 @@ use crate::batch::{Argument, Family, Rule};
 use crate::error::{Number, Result, invalid};
 use crate::random::{Stream, fill_beta};
 use crate::simd::{Lanes, Mask, Scaled, Simd, simd};
-use crate::special::beta::{self, Point, Shapes};
+use crate::special::beta::{self, Point};
 use crate::special::{Tail, Target};
 
 const TRIALS: &[Argument] = &[Count.scalar("successes"), Count.scalar("trials")];
@@ -37,14 +37,14 @@ fn failures(successes: f64, trials: f64) -> Result<f64> {
 
 /// Shapes with a finite sum. Scaling two vast shapes leaves the distribution a step at its mean.
 #[inline(always)]
-pub fn tame<S: Simd>(&[a, b]: &[Lanes<S>; 2]) -> Shapes<S> {
+pub fn tame<S: Simd>(&[a, b]: &[Lanes<S>; 2]) -> [Lanes<S>; 2] {
     let scale = a.min(b).gt(1e290).select(2f64.powi(-64), 1.0);
-    Shapes((a * scale).max(f64::MIN_POSITIVE), (b * scale).max(f64::MIN_POSITIVE))
+    [(a * scale).max(f64::MIN_POSITIVE), (b * scale).max(f64::MIN_POSITIVE)]
 }
 
 #[inline(always)]
 fn point<S: Simd>(parameters: &[Lanes<S>; 2], x: Lanes<S>) -> Point<S> {
-    let Shapes(a, b) = tame(parameters);
+    let [a, b] = tame(parameters);
     Point { a, b, x, y: 1.0 - x, active: Mask::splat(x.simd(), true) }
 }
 

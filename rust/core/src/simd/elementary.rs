@@ -85,12 +85,12 @@ impl<S: Simd> Scaled<S> {
     /// The number itself, which overflows or underflows only if it must.
     #[inline(always)]
     pub fn value(self) -> Lanes<S> {
-        let exponent = self.exponent.lt(-1400.0).select(-1400.0, self.exponent);
-        let (k, growth) = exponent.gt(1400.0).select(1400.0, exponent).reduce_exp();
+        let (tiny, vast) = (self.exponent.lt(-1400.0), self.exponent.gt(1400.0));
+        let (k, growth) = (tiny | vast).select(0.0, self.exponent).reduce_exp();
         let half = k.mul_add(0.5, ROUNDER);
         let rest = k - (half - ROUNDER) + ROUNDER;
         let factor = self.factor * half.power_of_two();
-        factor * (growth + 1.0) * rest.power_of_two()
+        tiny.select(0.0, vast.select(f64::INFINITY, factor * (growth + 1.0) * rest.power_of_two()))
     }
 
     /// Its logarithm.

@@ -5,6 +5,7 @@
 //! so kernels use plain loops.
 
 mod elementary;
+mod gather;
 mod lanes;
 mod level;
 pub mod tables;
@@ -12,6 +13,7 @@ pub mod tables;
 pub use elementary::{Scaled, polynomial};
 pub use fearless_simd::Simd;
 pub use fearless_simd_macros::simd;
+pub use gather::{Fields, Sorted, gather, scatter};
 pub use lanes::{Lanes, Mask};
 pub(crate) use level::dispatch;
 pub use level::{InstructionSet, instruction_set, instruction_sets, set_instruction_set};

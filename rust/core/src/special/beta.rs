@@ -1,7 +1,7 @@
 //! The incomplete beta function and its inverse. Slopes are with respect to logit x.
 
 use super::fraction::Lower;
-use super::inversion::{self, Integral};
+use super::inversion::{self, Integral, Search};
 use super::{
     Ratio, Stirling, Tail, Target, ln_factorial_small, ln_rising_excess, power_series, regions, start, uniform,
 };
@@ -25,9 +25,19 @@ pub struct Point<S: Simd> {
 impl<S: Simd> Point<S> {
     /// The point whose x/y is `odds`.
     #[inline(always)]
-    pub fn from_odds(a: Lanes<S>, b: Lanes<S>, odds: Lanes<S>, active: Mask<S>) -> Self {
+    pub fn from_odds(a: Lanes<S>, b: Lanes<S>, odds: Lanes<S>) -> Self {
         let y = 1.0 / (1.0 + odds);
-        Self { a, b, x: odds * y, y, active }
+        Self { a, b, x: odds * y, y, active: Mask::splat(a.simd(), true) }
+    }
+
+    /// The point that each search has reached.
+    #[inline(always)]
+    pub(super) fn from_searches(rows: &[Search<S>]) -> Vec<Self> {
+        let mut points = Vec::with_capacity(rows.len());
+        for &[a, b, odds, ..] in rows {
+            points.push(Self::from_odds(a, b, odds));
+        }
+        points
     }
 
     /// (a + b)x − a, with the sum and the product carried exactly.
@@ -60,6 +70,12 @@ pub fn peak<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> Scaled<S> {
     }
 }
 
+/// Whether the fraction would be slow, or would give a lower tail too near 1 to subtract from.
+#[inline(always)]
+fn needs_series<S: Simd>(a: Lanes<S>, b: Lanes<S>, x: Lanes<S>) -> Mask<S> {
+    a.le(1.0) & (b * x).le(1.1) & x.le(a.lt(0.45).select(0.5, 0.15))
+}
+
 /// The tail beyond each point.
 #[simd]
 pub fn tails<S: Simd>(simd: S, points: &[Point<S>]) -> Vec<Tail<S>> {
@@ -67,8 +83,8 @@ pub fn tails<S: Simd>(simd: S, points: &[Point<S>]) -> Vec<Tail<S>> {
     let mut flips = Vec::with_capacity(points.len());
     for &point in points {
         let Point { a, b, x, y, active } = point;
-        let near_zero = a.le(1.0) & x.le(0.5) & (b * x).le(1.1);
-        let near_one = b.le(1.0) & y.lt(0.5) & (a * y).le(1.1);
+        let near_zero = needs_series(a, b, x);
+        let near_one = needs_series(b, a, y);
         let series = near_zero | near_one;
         let (gap, rest) = (point.gap(), active & !series);
         let mut deviance = gap;
@@ -113,37 +129,26 @@ fn by_fraction<S: Simd>(_: S, &[a, b, x, lambda, deviance]: &[Lanes<S>; 5]) -> T
     Tail::new(peak.factor * size / slope, peak.exponent - deviance, slope)
 }
 
-/// The two shapes of a beta distribution, seen as a distribution of odds.
-#[derive(Clone, Copy)]
-pub struct Shapes<S: Simd>(pub Lanes<S>, pub Lanes<S>);
+/// A beta distribution, seen as a distribution of odds.
+pub struct Odds;
 
-impl<S: Simd> Integral<S> for Shapes<S> {
-    type Point = Point<S>;
-
-    #[inline(always)]
-    fn point(self, odds: Lanes<S>, active: Mask<S>) -> Point<S> {
-        Point::from_odds(self.0, self.1, odds, active)
-    }
-
-    fn tails(simd: S, points: &[Point<S>]) -> Vec<Tail<S>> {
-        tails(simd, points)
+impl Integral for Odds {
+    #[simd]
+    fn tails<S: Simd>(simd: S, rows: &[Search<S>]) -> Vec<Tail<S>> {
+        tails(simd, &Point::from_searches(rows))
     }
 
     #[inline(always)]
-    fn log_density_derivatives(&Point { a, b, x, y, .. }: &Point<S>) -> [Lanes<S>; 4] {
+    fn log_density_derivatives<S: Simd>(a: Lanes<S>, b: Lanes<S>, odds: Lanes<S>) -> [Lanes<S>; 4] {
+        let Point { x, y, .. } = Point::from_odds(a, b, odds);
         let second = -(a + b) * x * y;
         [a.mul_add(y, -b * x), second, second * (y - x), second * (x * y).mul_add(-6.0, 1.0)]
     }
 }
 
-/// The odds x/(1 − x) of the point with each target's tail.
-#[simd]
-pub fn quantile_odds<S: Simd>(simd: S, shapes: &[Shapes<S>], targets: &[Target<S>]) -> Vec<Scaled<S>> {
-    let mut problems = Vec::with_capacity(shapes.len());
-    for (&shapes, &target) in shapes.iter().zip(targets) {
-        problems.push((shapes, target, start::beta(shapes.0, shapes.1, target)));
-    }
-    inversion::solve(simd, &problems)
+/// The odds x/(1 − x) of the point with each target's tail, for rows of the two shapes.
+pub fn quantile_odds<S: Simd>(simd: S, shapes: &[[Lanes<S>; 2]], targets: &[Target<S>]) -> Vec<Scaled<S>> {
+    inversion::solve::<S, Odds>(simd, shapes, targets, &start::beta(simd, shapes, targets))
 }
 
 /// x from its odds. Every step is monotone, so ordered odds give ordered points.

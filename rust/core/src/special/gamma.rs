@@ -1,7 +1,7 @@
 //! The incomplete gamma function and its inverse. Slopes are with respect to ln x.
 
 use super::fraction::{Lower, Upper};
-use super::inversion::{self, Integral, Start};
+use super::inversion::{self, Integral, Search};
 use super::{FLOOR, Ratio, Stirling, Tail, Target, ln_factorial_small, power_series, regions, start, uniform};
 use crate::simd::{Lanes, Mask, Scaled, Simd, simd};
 
@@ -14,17 +14,15 @@ pub struct Point<S: Simd> {
     pub x: Lanes<S>,
     /// x − a, which the caller may know to more digits than x.
     pub gap: Lanes<S>,
-    /// The lanes whose tail is wanted.
-    pub active: Mask<S>,
 }
 
 /// The tail beyond each point.
 #[simd]
 pub fn tails<S: Simd>(simd: S, points: &[Point<S>]) -> Vec<Tail<S>> {
     let mut rows = Vec::with_capacity(points.len());
-    for &Point { a, x, gap, active } in points {
-        let series = active & a.le(1.0) & x.le(1.1);
-        let rest = active & !series;
+    for &Point { a, x, gap } in points {
+        let series = a.le(1.0) & x.le(1.1);
+        let rest = !series;
         let mut deviance = gap;
         if rest.any() {
             deviance = Ratio::new(a, x, Lanes::splat(simd, 1.0), gap).deviance();
@@ -53,7 +51,7 @@ pub fn scaled_tails<S: Simd, const INVERSE: bool>(simd: S, rows: &[([Lanes<S>; 2
         // Scaling a vast shape and its point leaves the distribution a step at its mean.
         let shrink = a.gt(1e300).select(2f64.powi(-64), 1.0);
         let (a, z) = ((a * shrink).max(f64::MIN_POSITIVE), (z * shrink).clamp(FLOOR, f64::MAX));
-        points.push(Point { a, x: z, gap: (gap * shrink).min(f64::MAX), active: Mask::splat(simd, true) });
+        points.push(Point { a, x: z, gap: (gap * shrink).min(f64::MAX) });
     }
     let mut tails = tails(simd, &points);
     for ((tail, point), &([_, scale], x)) in tails.iter_mut().zip(&points).zip(rows) {
@@ -108,39 +106,37 @@ fn with_slope<S: Simd>(a: Lanes<S>, deviance: Lanes<S>, slope: Lanes<S>) -> Tail
     Tail::new(a / root / slope.abs(), -deviance - correction, slope)
 }
 
-#[derive(Clone, Copy)]
-struct Shape<S: Simd>(Lanes<S>);
+struct UnitRate;
 
-impl<S: Simd> Integral<S> for Shape<S> {
-    type Point = Point<S>;
-
-    #[inline(always)]
-    fn point(self, x: Lanes<S>, active: Mask<S>) -> Point<S> {
-        Point { a: self.0, x, gap: x - self.0, active }
-    }
-
-    fn tails(simd: S, points: &[Point<S>]) -> Vec<Tail<S>> {
-        tails(simd, points)
+impl Integral for UnitRate {
+    #[simd]
+    fn tails<S: Simd>(simd: S, rows: &[Search<S>]) -> Vec<Tail<S>> {
+        let mut points = Vec::with_capacity(rows.len());
+        for &[a, _, x, ..] in rows {
+            points.push(Point { a, x, gap: x - a });
+        }
+        tails(simd, &points)
     }
 
     #[inline(always)]
-    fn log_density_derivatives(point: &Point<S>) -> [Lanes<S>; 4] {
-        [-point.gap, -point.x, -point.x, -point.x]
+    fn log_density_derivatives<S: Simd>(a: Lanes<S>, _: Lanes<S>, x: Lanes<S>) -> [Lanes<S>; 4] {
+        [a - x, -x, -x, -x]
     }
 }
 
-/// The point with each target's tail, for rows that begin with the shape.
+/// The unit-rate point with each target's tail, for rows that begin with the shape.
 #[simd]
-pub fn quantiles<S: Simd>(simd: S, shapes: &[[Lanes<S>; 2]], targets: &[Target<S>]) -> Vec<Scaled<S>> {
-    let mut problems = Vec::with_capacity(shapes.len());
-    for (&[a, _], &target) in shapes.iter().zip(targets) {
-        let a = a.max(f64::MIN_POSITIVE);
-        // As b grows, b times a beta variable's odds tends to a gamma variable.
-        let capped = a.min(1e200);
-        let b = capped.max(1.0) * 2f64.powi(100);
-        let mut start: Start<S> = start::beta(capped, b, target);
-        start.position.factor = start.position.factor * b * (a / capped);
-        problems.push((Shape(a), target, start));
+pub fn quantiles<S: Simd>(simd: S, rows: &[[Lanes<S>; 2]], targets: &[Target<S>]) -> Vec<Scaled<S>> {
+    // As b grows, b times a beta variable's odds tends to a gamma variable. Shapes past the cap
+    // have an exact start, which is proportional to the shape.
+    let mut shapes = Vec::with_capacity(rows.len());
+    for &[a, _] in rows {
+        let capped = a.clamp(f64::MIN_POSITIVE, 1e200);
+        shapes.push([capped, capped.max(1.0) * 2f64.powi(100)]);
     }
-    inversion::solve(simd, &problems)
+    let mut starts = start::beta(simd, &shapes, targets);
+    for ((start, &[capped, b]), &[a, _]) in starts.iter_mut().zip(&shapes).zip(rows) {
+        start.position.factor = start.position.factor * b * (a / capped).max(1.0);
+    }
+    inversion::solve::<S, UnitRate>(simd, &shapes, targets, &starts)
 }

@@ -4,7 +4,7 @@
 //! the log density. One evaluation therefore gives a step of sixth order.
 
 use super::Tail;
-use crate::simd::{Lanes, Mask, Scaled, Simd, simd};
+use crate::simd::{Fields, Lanes, Mask, Scaled, Simd, Sorted, gather, scatter, simd};
 
 /// Steps after which only bisection is used, which bounds the time whatever the function does.
 const FAST_STEPS: usize = 24;
@@ -29,6 +29,18 @@ impl<S: Simd> Target<S> {
         let kept = probability.le(0.5);
         Self { probability: kept.select(probability, 1.0 - probability), upper: upper.same(kept) }
     }
+
+    /// The probability, negated for an upper tail.
+    #[inline(always)]
+    pub(super) fn signed(self) -> Lanes<S> {
+        self.upper.select(-self.probability, self.probability)
+    }
+
+    /// Undoes [`Self::signed`].
+    #[inline(always)]
+    pub(super) fn from_signed(signed: Lanes<S>) -> Self {
+        Self { probability: signed.abs(), upper: signed.is_negative() }
+    }
 }
 
 impl<S: Simd> fearless_simd::ExtractToken for Target<S> {
@@ -45,87 +57,86 @@ impl<S: Simd> fearless_simd::ExtractToken for Target<S> {
 pub struct Start<S: Simd> {
     /// The estimate, whose exponent is zero unless it is exact.
     pub position: Scaled<S>,
-    /// The lanes that need no correction.
-    pub exact: Mask<S>,
+    /// 1 in the lanes that need no correction, and 0 in the others.
+    exact: Lanes<S>,
 }
 
 impl<S: Simd> Start<S> {
     #[inline(always)]
-    pub fn new(position: Lanes<S>, exact: Mask<S>) -> Self {
-        Self { position: Scaled::plain(position), exact }
+    pub fn new(position: Scaled<S>, exact: Mask<S>) -> Self {
+        Self { position, exact: exact.select(1.0, 0.0) }
     }
 
     /// This estimate in the chosen lanes, and another in the rest.
     #[inline(always)]
     pub fn or(self, chosen: Mask<S>, other: Self) -> Self {
-        let position = self.position.or(chosen, other.position);
-        Self { position, exact: (chosen & self.exact) | (!chosen & other.exact) }
+        Self { position: self.position.or(chosen, other.position), exact: chosen.select(self.exact, other.exact) }
     }
 }
 
-/// A row of distributions to invert.
-pub trait Integral<S: Simd>: Copy {
-    type Point;
+impl<S: Simd> Fields<S, 3> for Start<S> {
+    #[inline(always)]
+    fn fields(&mut self) -> [&mut Lanes<S>; 3] {
+        [&mut self.position.factor, &mut self.position.exponent, &mut self.exact]
+    }
+}
 
-    fn point(self, position: Lanes<S>, active: Mask<S>) -> Self::Point;
-    fn tails(simd: S, points: &[Self::Point]) -> Vec<Tail<S>>;
+/// A row of root searches: two shapes, the position, its bracket, and the signed target.
+pub type Search<S> = [Lanes<S>; 6];
+
+/// A family of distributions to invert.
+pub trait Integral {
+    /// The tail at each search's position.
+    fn tails<S: Simd>(simd: S, rows: &[Search<S>]) -> Vec<Tail<S>>;
     /// The first four, with respect to v.
-    fn log_density_derivatives(point: &Self::Point) -> [Lanes<S>; 4];
+    fn log_density_derivatives<S: Simd>(a: Lanes<S>, b: Lanes<S>, position: Lanes<S>) -> [Lanes<S>; 4];
 }
 
-/// A row of root searches, each inside a bracket.
-struct Search<S: Simd> {
-    row: usize,
-    low: Lanes<S>,
-    high: Lanes<S>,
-    active: Mask<S>,
-}
-
-/// The quantile for each distribution, target and estimate.
+/// The quantile for each row of shapes, target and estimate.
 #[simd]
-pub fn solve<S: Simd, I: Integral<S>>(simd: S, problems: &[(I, Target<S>, Start<S>)]) -> Vec<Scaled<S>> {
+pub fn solve<S: Simd, I: Integral>(simd: S, shapes: &[[Lanes<S>; 2]], targets: &[Target<S>], starts: &[Start<S>]) -> Vec<Scaled<S>> {
     let (low, high) = (Lanes::splat(simd, f64::MIN_POSITIVE), Lanes::splat(simd, 1.0 / f64::MIN_POSITIVE));
-    let mut roots = Vec::with_capacity(problems.len());
-    let mut searches = Vec::with_capacity(problems.len());
-    for (row, &(_, _, Start { mut position, exact })) in problems.iter().enumerate() {
-        position.factor = (exact | position.factor.within(low, high)).select(position.factor, 1.0);
+    let (mut roots, mut searches) = (Vec::with_capacity(shapes.len()), Vec::with_capacity(shapes.len()));
+    for ((&[a, b], target), &Start { position, exact }) in shapes.iter().zip(targets).zip(starts) {
+        let first = position.factor.within(low, high).select(position.factor, 1.0);
         roots.push(position);
-        searches.push(Search { row, low, high, active: !exact });
+        searches.push(([a, b, first, low, high, target.signed()], [exact.equals(0.0)]));
     }
-    let mut points = Vec::with_capacity(problems.len());
-    for step in 0..FAST_STEPS + BISECTIONS {
-        points.clear();
-        for index in 0..searches.len() {
-            let Search { row, active, .. } = searches[index];
-            if active.any() {
-                searches.swap(points.len(), index);
-                points.push(problems[row].0.point(roots[row].factor, active));
-            }
-        }
-        if points.is_empty() {
-            break;
-        }
-        searches.truncate(points.len());
-        for ((search, point), tail) in searches.iter_mut().zip(&points).zip(I::tails(simd, &points)) {
-            let (target, root) = (problems[search.row].1, &mut roots[search.row]);
-            advance(tail, I::log_density_derivatives(point), target, step >= FAST_STEPS, search, root);
-        }
-    }
+    finish::<S, I>(simd, &searches, 0, &mut roots);
     roots
 }
 
-/// Takes one step, from the tail and the log density's derivatives at the current point.
+/// Sets the roots of the searches that are still open, having taken this many steps.
 #[simd]
+fn finish<S: Simd, I: Integral>(simd: S, searches: &[Sorted<S, 6, 1>], steps: usize, roots: &mut [Scaled<S>]) {
+    let open = gather(simd, searches, 0);
+    if open.is_empty() || steps == FAST_STEPS + BISECTIONS {
+        return;
+    }
+    let (mut found, mut next) = (Vec::with_capacity(open.len()), Vec::with_capacity(open.len()));
+    for (search, tail) in open.iter().zip(I::tails(simd, &open)) {
+        let derivatives = I::log_density_derivatives(search[0], search[1], search[2]);
+        let (root, unfinished) = advance(simd, search, &tail, &derivatives, steps >= FAST_STEPS);
+        found.push(root);
+        next.push(unfinished);
+    }
+    finish::<S, I>(simd, &next, steps + 1, &mut found);
+    scatter(simd, searches, 0, found, roots);
+}
+
+/// Takes one step. Gives the root for the lanes that it settles, and the next search for the rest.
+#[inline(always)]
 fn advance<S: Simd>(
-    tail: Tail<S>,
-    derivatives: [Lanes<S>; 4],
-    target: Target<S>,
+    simd: S,
+    search: &Search<S>,
+    &tail: &Tail<S>,
+    &derivatives: &[Lanes<S>; 4],
     bisect: bool,
-    search: &mut Search<S>,
-    root: &mut Scaled<S>,
-) {
+) -> (Scaled<S>, Sorted<S, 6, 1>) {
+    let [a, b, position, low, high, signed] = *search;
+    let target = Target::from_signed(signed);
     let direct = tail.mass.value();
-    let other = Tail::new(1.0 - direct, Lanes::splat(direct.simd(), 0.0), -tail.slope * direct / (1.0 - direct));
+    let other = Tail::new(1.0 - direct, Lanes::splat(simd, 0.0), -tail.slope * direct / (1.0 - direct));
     let Tail { mass, slope } = tail.or(tail.is_upper().same(target.upper), other);
     let ratio = target.probability / mass.factor;
     let mut miss = ratio.ln_normal() - mass.exponent;
@@ -140,23 +151,20 @@ fn advance<S: Simd>(
     let size = bend.abs() + miss.abs();
     let small = size.lt(2.0 * FINAL_STEP) & newton.abs().lt(2.0 * FINAL_STEP);
     let at_noise = miss.abs().le(mass.exponent.abs().max(1.0) * f64::EPSILON) | newton.abs().lt(f64::EPSILON);
-    root.exponent = (search.active & small).select(change, root.exponent);
-    search.active = search.active & !small & !at_noise;
-    if !search.active.any() {
-        return;
+    let (root, open) = (Scaled { factor: position, exponent: small.select(change, 0.0) }, !small & !at_noise);
+    if !open.any() {
+        return (root, (*search, [open]));
     }
 
     // Far from the root, take the slope to be exponential in v, as it is in either tail.
     let far = newton * (bend.max(-0.98).ln_1p() / bend.max(-0.98));
     let change = (size.lt(0.5) & newton.abs().lt(0.5)).select(change, bend.abs().lt(1e-8).select(newton, far));
-    let position = root.factor;
     let too_low = miss.lt(0.0).same(target.upper);
-    (search.low, search.high) = (too_low.select(position, search.low), too_low.select(search.high, position));
+    let (low, high) = (too_low.select(position, low), too_low.select(high, position));
     let proposal = Scaled { factor: position, exponent: change }.value();
-    let trusted = proposal.within(search.low, search.high) & Mask::splat(direct.simd(), !bisect);
-    let next = trusted.select(proposal, search.low.sqrt() * search.high.sqrt());
-    search.active = search.active & next.within(search.low, search.high);
-    root.factor = search.active.select(next, position);
+    let trusted = proposal.within(low, high) & Mask::splat(simd, !bisect);
+    let next = trusted.select(proposal, low.sqrt() * high.sqrt());
+    (root, ([a, b, next, low, high, signed], [open & next.within(low, high)]))
 }
 
 /// The step that solves ln(tail)'s Taylor series, as a multiple of Newton's.

@@ -42,6 +42,19 @@ pub(super) fn ln_factorial_per_unit<S: Simd>(a: Lanes<S>) -> Lanes<S> {
     a.lt(1.0).select(ln_factorial_small(a) / a, large)
 }
 
+/// P(`to`) and (P(`to`) − P(`from`))/(`to` − `from`), for the polynomial P in Stirling's correction.
+///
+/// P's remainder by (t − `from`)(t − `to`) is the line through those two of its points.
+#[inline(always)]
+fn divided_difference<S: Simd>(from: Lanes<S>, to: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    let (sum, product) = (from + to, -from * to);
+    let [mut slope, mut previous] = [Lanes::splat(from.simd(), 0.0); 2];
+    for &coefficient in STIRLING[1..].iter().rev() {
+        (slope, previous) = (slope.mul_add(sum, previous.mul_add(product, coefficient)), slope);
+    }
+    (slope.mul_add(to, previous.mul_add(product, STIRLING[0])), slope)
+}
+
 /// (e, c) such that Γ(b + a)/Γ(b) = cᵃ exp(e), where c is b, or b + 1 if b < 1.
 ///
 /// The error in e is proportional to a, however small a or large b is.
@@ -50,15 +63,8 @@ pub fn ln_rising_excess<S: Simd>(b: Lanes<S>, a: Lanes<S>) -> (Lanes<S>, Lanes<S
     let small = b.lt(1.0);
     let base = small.select(b + 1.0, b);
     let (from, to) = (1.0 / base, 1.0 / (base + a));
-    // Horner's rule gives the divided difference of Stirling's correction beside its value.
-    let (t_from, t_to) = (from - 0.5, to - 0.5);
-    let mut value = Lanes::splat(b.simd(), 0.0);
-    let mut difference = value;
-    for &coefficient in STIRLING.iter().rev() {
-        difference = difference.mul_add(t_to, value);
-        value = value.mul_add(t_from, coefficient);
-    }
-    let correction = -(a * to) * from * to.mul_add(difference, value);
+    let (value, difference) = divided_difference(from - 0.5, to - 0.5);
+    let correction = -(a * to) * from * from.mul_add(difference, value);
 
     let ratio = a * from;
     let growth = ratio.ln_1p();

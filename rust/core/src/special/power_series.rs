@@ -12,12 +12,15 @@ pub fn tail<S: Simd>(a: Lanes<S>, x: Lanes<S>, bx: Lanes<S>, ln_front: Lanes<S>,
     let mut power = x - bx;
     let (head, mut sum) = (power / (a + 1.0), Lanes::splat(a.simd(), 0.0));
     // The terms at least halve, so they are negligible before the last.
-    for n in 2..64 {
+    for n in (2..64).step_by(2) {
         let n = f64::from(n);
-        power *= bx.mul_add(-1.0 / n, x);
-        let live = power.abs().gt(NEGLIGIBLE);
-        power = live.select(power, 0.0);
-        sum += power / (a + n);
+        let even = power * bx.mul_add(-1.0 / n, x);
+        let live = even.abs().gt(NEGLIGIBLE);
+        let even = live.select(even, 0.0);
+        power = even * bx.mul_add(-1.0 / (n + 1.0), x);
+        // Two terms share a division.
+        let (first, second) = (a + n, a + (n + 1.0));
+        sum += even.mul_add(second, power * first) / (first * second);
         if !live.any() {
             break;
         }

@@ -1,7 +1,7 @@
 //! The distribution of |T| for Student's T, as a beta distribution whose odds are t²/ν.
 
-use super::beta::{self, Point, Shapes};
-use super::inversion::{self, Integral, Start};
+use super::beta::{self, Odds, Point};
+use super::inversion::{self, Integral, Search, Start};
 use super::log_gamma::ROOT_TAU;
 use super::{FLOOR, Tail, Target, ln_rising_excess, normal, regions, start};
 use crate::simd::tables::STUDENT;
@@ -19,9 +19,9 @@ pub fn tails<S: Simd>(simd: S, rows: &[[Lanes<S>; 2]]) -> Vec<Tail<S>> {
         let df = df.clamp(FLOOR, (t * t * NORMAL_DF).max(NORMAL_DF));
         let odds = t * (t / df);
         beyond |= !odds.within(FLOOR, 1.0 / FLOOR).all();
-        points.push(Df(df).point(odds.clamp(FLOOR, 1.0 / FLOOR), Mask::splat(simd, true)));
+        points.push(Point::from_odds(Lanes::splat(simd, 0.5), 0.5 * df, odds.clamp(FLOOR, 1.0 / FLOOR)));
     }
-    let mut tails = Df::tails(simd, &points);
+    let mut tails = point_tails(simd, &mut points);
     if beyond {
         let every = Mask::splat(simd, true);
         for ((tail, point), &[_, t]) in tails.iter_mut().zip(&points).zip(rows) {
@@ -47,35 +47,32 @@ pub fn density<S: Simd>(df: Lanes<S>, t: Lanes<S>) -> Scaled<S> {
     Scaled { factor: (2.0 * (base / df)).sqrt() * (1.0 / ROOT_TAU), exponent: (df + 1.0).mul_add(-0.5 * depth, excess) }
 }
 
-#[derive(Clone, Copy)]
-struct Df<S: Simd>(Lanes<S>);
-
-impl<S: Simd> Integral<S> for Df<S> {
-    type Point = Point<S>;
-
-    #[inline(always)]
-    fn point(self, odds: Lanes<S>, active: Mask<S>) -> Point<S> {
-        Point::from_odds(Lanes::splat(odds.simd(), 0.5), 0.5 * self.0, odds, active)
+/// The beta tails of points whose first shape is 1/2.
+#[simd]
+fn point_tails<S: Simd>(simd: S, points: &mut [Point<S>]) -> Vec<Tail<S>> {
+    let mut rows = Vec::with_capacity(points.len());
+    for Point { b, x, y, active, .. } in &mut *points {
+        // Nearer the centre the smaller tail is the inner one, which the expansion lacks.
+        let expansion = b.ge(10.0) & (*b * *x).ge(0.2) & x.le(((*b - 7.0) * 0.05).min(0.6));
+        *active = !expansion;
+        rows.push(([*b, *x, *y], [expansion]));
     }
+    let mut tails = beta::tails(simd, points);
+    regions::apply(simd, &rows, 0, by_expansion, &mut tails);
+    tails
+}
 
+struct Magnitude;
+
+impl Integral for Magnitude {
     #[simd]
-    fn tails(simd: S, points: &[Point<S>]) -> Vec<Tail<S>> {
-        let mut others = points.to_vec();
-        let mut rows = Vec::with_capacity(points.len());
-        for Point { b, x, y, active, .. } in &mut others {
-            // Nearer the centre the smaller tail is the inner one, which the expansion lacks.
-            let expansion = *active & b.ge(10.0) & (*b * *x).ge(0.2) & x.le(((*b - 7.0) * 0.05).min(0.6));
-            *active = *active & !expansion;
-            rows.push(([*b, *x, *y], [expansion]));
-        }
-        let mut tails = beta::tails(simd, &others);
-        regions::apply(simd, &rows, 0, by_expansion, &mut tails);
-        tails
+    fn tails<S: Simd>(simd: S, rows: &[Search<S>]) -> Vec<Tail<S>> {
+        point_tails(simd, &mut Point::from_searches(rows))
     }
 
     #[inline(always)]
-    fn log_density_derivatives(point: &Point<S>) -> [Lanes<S>; 4] {
-        Shapes::log_density_derivatives(point)
+    fn log_density_derivatives<S: Simd>(a: Lanes<S>, b: Lanes<S>, odds: Lanes<S>) -> [Lanes<S>; 4] {
+        Odds::log_density_derivatives(a, b, odds)
     }
 }
 
@@ -102,21 +99,26 @@ fn by_expansion<S: Simd>(simd: S, &[b, x, y]: &[Lanes<S>; 3]) -> Tail<S> {
 /// The t at which |T| has each target's tail, for rows that begin with ν.
 #[simd]
 pub fn quantiles<S: Simd, const P: usize>(simd: S, dfs: &[[Lanes<S>; P]], targets: &[Target<S>]) -> Vec<Scaled<S>> {
-    let mut problems = Vec::with_capacity(dfs.len());
+    let (mut shapes, mut starts) = (Vec::with_capacity(dfs.len()), Vec::with_capacity(dfs.len()));
+    let mut far = Vec::with_capacity(dfs.len());
     for (row, &target) in dfs.iter().zip(targets) {
         let df = row[0].clamp(FLOOR, NORMAL_DF);
-        problems.push((Df(df), target, estimate(df, target)));
+        let (a, b, (odds, good)) = (Lanes::splat(simd, 0.5), 0.5 * df, estimate(df, target));
+        shapes.push([a, b]);
+        starts.push(Start::new(Scaled::plain(odds), Mask::splat(simd, false)));
+        far.push(([a, b, target.signed()], [!good]));
     }
-    let mut roots = inversion::solve(simd, &problems);
-    for (root, (Df(df), ..)) in roots.iter_mut().zip(&problems) {
-        *root = root.sqrt().times(df.sqrt());
+    start::replace_by_tails(simd, &far, &mut starts);
+    let mut roots = inversion::solve::<S, Magnitude>(simd, &shapes, targets, &starts);
+    for (root, &[_, b]) in roots.iter_mut().zip(&shapes) {
+        *root = root.sqrt().times((b + b).sqrt());
     }
     roots
 }
 
-/// Inverts the first terms of [`by_expansion`], or else uses the general estimate.
+/// The odds from the first terms of [`by_expansion`], and the lanes in which that is good.
 #[simd]
-fn estimate<S: Simd>(df: Lanes<S>, target: Target<S>) -> Start<S> {
+fn estimate<S: Simd>(df: Lanes<S>, target: Target<S>) -> (Lanes<S>, Mask<S>) {
     let half = 0.5 * target.probability;
     let outer = target.upper.select(half, 0.5 - half);
     let z = normal::quantile(Target { probability: outer, ..target });
@@ -125,8 +127,6 @@ fn estimate<S: Simd>(df: Lanes<S>, target: Target<S>) -> Start<S> {
     // ζ² = ζ₀² (1 − 1/(8N²)) + 2 ln f(ζ₀)/N, with rational forms that hold further out.
     let shrink = inverse * inverse / inverse.mul_add(0.9 * inverse, 8.0);
     let bend = first * inverse / first.mul_add(first.mul_add(0.08, 0.5 * inverse), inverse.mul_add(9.0 * inverse, 24.0));
-    let square = first * (1.0 - shrink - bend);
-    let central = Start::new(square.exp_m1(), Mask::splat(df.simd(), false));
     let good = df.ge(1.0) & first.lt(5.0) & half.gt(0.0) & (target.upper | half.gt(1e-9));
-    if good.all() { central } else { central.or(good, start::beta(Lanes::splat(df.simd(), 0.5), 0.5 * df, target)) }
+    ((first * (1.0 - shrink - bend)).exp_m1(), good)
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use crate::simd::{Lanes, Mask, Scaled, Simd};
+use crate::simd::{Fields, Lanes, Mask, Scaled, Simd};
 
 /// The tail that was computed directly. It is never much above one half, so 1 − tail is safe.
 #[derive(Clone, Copy, Debug)]
@@ -13,12 +13,10 @@ pub struct Tail<S: Simd> {
     pub slope: Lanes<S>,
 }
 
-impl<S: Simd> fearless_simd::ExtractToken for Tail<S> {
-    type S = S;
-
+impl<S: Simd> Fields<S, 3> for Tail<S> {
     #[inline(always)]
-    fn token(&self) -> S {
-        self.slope.simd()
+    fn fields(&mut self) -> [&mut Lanes<S>; 3] {
+        [&mut self.mass.factor, &mut self.mass.exponent, &mut self.slope]
     }
 }
 
