@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
@@ -70,6 +71,12 @@ class Distribution:
 
     def _derive(self, rule: str, *arguments: Any) -> Any:
         return wrap(self._batch.apply(rule, *arguments))
+
+    def _marginal(self, marginal: Distribution) -> Any:
+        """Mark a distribution as part of this one, in a way that equal joints agree on."""
+        digest = hashlib.sha256(b"".join(np.asarray(p).tobytes() for p in self._stored()))
+        marginal._origin = digest.hexdigest()
+        return marginal
 
     def _stored(self) -> tuple[Floats, ...]:
         return tuple(self._batch.parameter(k) for k in range(len(self._family.parameters)))
@@ -151,6 +158,12 @@ class Distribution:
             for (name, _), value in zip(self._family.parameters, self._stored(), strict=True)
         ]
         return f"{type(self).__name__}({', '.join(parts)})"
+
+
+def exponential(logarithm: Floats) -> Floats:
+    """Undo a logarithm, keeping a float a float."""
+    value = np.exp(logarithm)
+    return value if value.ndim else float(value)
 
 
 def show(value: Floats) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from priory._core import as_floats
 from priory._distributions.base import Distribution, Parameter, show
+from priory._distributions.conjugate import Conjugate, Evidence
 from priory._distributions.observations import exactly_one
 from priory._typing import Seed, Size
 
@@ -36,7 +37,7 @@ def _stack(values: list[Any], name: str) -> Any:
     return np.stack(columns, axis=-1) if columns else []
 
 
-class Categorical(Distribution, family=True):
+class Categorical(Conjugate, family=True):
     """Probabilities that sum to one, by name or along the last axis of an array.
 
     Examples:
@@ -71,12 +72,11 @@ class Categorical(Distribution, family=True):
             likelihood: The probability of the data under each hypothesis, in order or by name.
             log_likelihood: Its logarithm, for data so many that the likelihood underflows.
         """
-        suffix, values = self._data(likelihood=likelihood, log_likelihood=log_likelihood)
-        posterior: Categorical = self._derive("update" + suffix, values)
+        posterior = self._updated(self._data(likelihood=likelihood, log_likelihood=log_likelihood))
         posterior._names = self._names
         return posterior
 
-    def _data(self, *, likelihood: Any = None, log_likelihood: Any = None) -> tuple[Any, ...]:
+    def _data(self, *, likelihood: Any = None, log_likelihood: Any = None) -> Evidence:
         exactly_one(likelihood=likelihood, log_likelihood=log_likelihood)
         plain = log_likelihood is None
         name, values = ("likelihood", likelihood) if plain else ("log_likelihood", log_likelihood)
@@ -88,7 +88,7 @@ class Categorical(Distribution, family=True):
                     f"but differs in {sorted(map(str, odd))}"
                 )
             values = _stack([named[hypothesis] for hypothesis in self.names], name)
-        return "" if plain else "_log", values
+        return Evidence((values,)) if plain else Evidence((values,), "_log", "_log")
 
     def __getitem__(self, key: Any) -> Any:
         """Give a hypothesis's probability by its name, or select from a batch by position."""
@@ -101,7 +101,9 @@ class Categorical(Distribution, family=True):
         return probability if probability.ndim else float(probability)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Categorical) and self.names == other.names and super().__eq__(other)
+        return (
+            isinstance(other, Categorical) and self.names == other.names and super().__eq__(other)
+        )
 
     __hash__ = Distribution.__hash__
 

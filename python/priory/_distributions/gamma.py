@@ -4,15 +4,25 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from priory import _core
+from priory._distributions.counts import NegativeBinomial
+from priory._distributions.student_t import StudentT
 from priory._distributions.base import Parameter
-from priory._distributions.observations import exactly_one, summarise, uses_observations
-from priory._distributions.univariate import Continuous
+from priory._distributions.conjugate import Conjugate, Evidence
+from priory._distributions.observations import (
+    exactly_one,
+    observation_axis,
+    summarise,
+    uses_observations,
+)
+from priory._distributions.univariate import Elicitable
 from priory._typing import Floats
 
 
-class Gamma(Continuous, family=True):
+class Gamma(Elicitable, Conjugate, family=True):
     """A rate, with density proportional to x^(alpha − 1) exp(−rate x).
 
     Pass either `rate` or its reciprocal `scale`.
@@ -56,6 +66,12 @@ class Gamma(Continuous, family=True):
         """Return the chi-square distribution."""
         return cls._construct("chi_square", df)
 
+    @classmethod
+    def empirical(cls, *, count: ArrayLike, exposure: ArrayLike) -> Gamma:
+        """Return the prior that best explains many groups' counts, as `Beta.empirical` does."""
+        cls(1, rate=1).update(count=count, exposure=exposure)
+        return cls._empirical(count, exposure)
+
     def inverse(self) -> InverseGamma:
         """Return the distribution of 1/X."""
         inverse: InverseGamma = self._derive("inverse")
@@ -78,8 +94,21 @@ class Gamma(Continuous, family=True):
             exposure: The total time or size in which they were counted.
             axis: Where the observations lie, if they or the prior have other axes.
         """
-        posterior: Gamma = self._derive("update", *self._data(observations, count, exposure, axis))
-        return posterior
+        return self._updated(self._data(observations, count, exposure, axis))
+
+    def log_evidence(self, *observations: Any, **data: Any) -> Floats:
+        """Return the log marginal probability of the observations, or of their total `count`."""
+        of_total = super().log_evidence(*observations, **data)
+        if not observations or observations[0] is None:
+            return of_total
+        counts = np.atleast_1d(_core.as_floats(observations[0], "observations"))
+        axis = observation_axis(self, counts.shape, data.get("axis"))
+        return of_total + _core.ln_allocation(counts, axis)
+
+    def predictive(self, *, exposure: ArrayLike) -> NegativeBinomial:
+        """Return the distribution of the number of events in a further exposure."""
+        predictive: NegativeBinomial = self._derive("predictive", exposure)
+        return predictive
 
     def _data(
         self,
@@ -87,17 +116,17 @@ class Gamma(Continuous, family=True):
         count: Any = None,
         exposure: Any = None,
         axis: int | None = None,
-    ) -> tuple[Any, ...]:
+    ) -> Evidence:
         if uses_observations(observations, axis, count=count, exposure=exposure):
             summaries = summarise(self, observations, axis, "count")
-            return summaries.sum, summaries.n
-        return count, exposure
+            return Evidence((summaries.sum, summaries.n))
+        return Evidence((count, exposure))
 
     def _to_scipy(self, stats: Any) -> Any:
         return stats.gamma(self.alpha, scale=self.scale)
 
 
-class InverseGamma(Continuous, family=True):
+class InverseGamma(Elicitable, Conjugate, family=True):
     """A variance, with density proportional to x^(−alpha − 1) exp(−scale/x).
 
     Examples:
@@ -146,9 +175,12 @@ class InverseGamma(Continuous, family=True):
             n: The number of values.
             axis: Where the observations lie, if they or the prior have other axes.
         """
-        data = self._data(observations, known_mean, sum_squares, n, axis)
-        posterior: InverseGamma = self._derive("update" + data[0], *data[1:])
-        return posterior
+        return self._updated(self._data(observations, known_mean, sum_squares, n, axis))
+
+    def predictive(self, *, known_mean: ArrayLike) -> StudentT:
+        """Return the distribution of one further value."""
+        predictive: StudentT = self._derive("predictive", known_mean)
+        return predictive
 
     def _data(
         self,
@@ -157,13 +189,14 @@ class InverseGamma(Continuous, family=True):
         sum_squares: Any = None,
         n: Any = None,
         axis: int | None = None,
-    ) -> tuple[Any, ...]:
+    ) -> Evidence:
         if uses_observations(observations, axis, sum_squares=sum_squares, n=n):
             summaries = summarise(self, observations, axis, known_mean=known_mean)
-            return "_observed", summaries.mean, summaries.sd, summaries.n, known_mean
+            arguments = (summaries.mean, summaries.sd, summaries.n, known_mean)
+            return Evidence(arguments, "_observed", "_observed")
         if known_mean is not None:
             raise TypeError("known_mean= goes with observations; sum_squares= is already about it")
-        return "", sum_squares, n
+        return Evidence((sum_squares, n))
 
     def _to_scipy(self, stats: Any) -> Any:
         return stats.invgamma(self.alpha, scale=self.scale)

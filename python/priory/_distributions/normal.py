@@ -8,11 +8,12 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from priory._distributions.base import Parameter
+from priory._distributions.conjugate import Conjugate, Evidence
 from priory._distributions.observations import exactly_one, summarise, uses_observations
-from priory._distributions.univariate import Continuous
+from priory._distributions.univariate import Elicitable
 
 
-class Normal(Continuous, family=True):
+class Normal(Elicitable, Conjugate, family=True):
     """A mean, with a normal density. Pass either `sd` or `var`.
 
     Examples:
@@ -39,6 +40,12 @@ class Normal(Continuous, family=True):
         """Return Jeffreys' prior for a mean, which is improper: flat."""
         return cls._improper(0.0, math.inf)
 
+    @classmethod
+    def empirical(cls, *, mean: ArrayLike, known_sd: ArrayLike, n: ArrayLike = 1) -> Normal:
+        """Return the prior that best explains many groups' means, as `Beta.empirical` does."""
+        cls(0, sd=1).update(mean=mean, n=n, known_sd=known_sd)
+        return cls._empirical(mean, n, known_sd)
+
     def update(
         self,
         observations: ArrayLike | None = None,
@@ -60,8 +67,13 @@ class Normal(Continuous, family=True):
             n: The number of values.
             axis: Where the observations lie, if they or the prior have other axes.
         """
-        posterior: Normal = self._derive("update", *self._data(observations, known_sd, mean, n, axis))
-        return posterior
+        data = self._data(observations, known_sd, mean, n, axis)
+        return self._updated(Evidence(data.arguments[:3]))
+
+    def predictive(self, *, known_sd: ArrayLike) -> Normal:
+        """Return the distribution of one further value."""
+        predictive: Normal = self._derive("predictive", known_sd)
+        return predictive
 
     def _data(
         self,
@@ -70,11 +82,12 @@ class Normal(Continuous, family=True):
         mean: Any = None,
         n: Any = None,
         axis: int | None = None,
-    ) -> tuple[Any, ...]:
+    ) -> Evidence:
         if uses_observations(observations, axis, mean=mean, n=n):
             summaries = summarise(self, observations, axis, known_sd=known_sd)
-            return summaries.mean, summaries.n, known_sd
-        return mean, n, known_sd
+            arguments = (summaries.mean, summaries.n, known_sd, summaries.sd)
+            return Evidence(arguments, evidence="_observed")
+        return Evidence((mean, n, known_sd))
 
     def _to_scipy(self, stats: Any) -> Any:
         return stats.norm(self.mu, self.sd)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from priory._distributions.base import Distribution, Parameter
+from priory._distributions.base import Parameter, exponential
 from priory._distributions.gamma import InverseGamma
+from priory._distributions.conjugate import Conjugate, Evidence
 from priory._distributions.observations import summarise, uses_observations
 from priory._distributions.student_t import StudentT
 from priory._extras import require
@@ -25,7 +25,7 @@ class MeanAndVariance(NamedTuple):
     variance: Floats
 
 
-class NormalInverseGamma(Distribution, family=True):
+class NormalInverseGamma(Conjugate, family=True):
     """A variance that is InverseGamma(alpha, scale), and a mean that is N(mu, variance/kappa).
 
     Examples:
@@ -69,9 +69,12 @@ class NormalInverseGamma(Distribution, family=True):
             n: The number of values.
             axis: Where the observations lie, if they or the prior have other axes.
         """
-        data = self._data(observations, mean, sd, n, axis)
-        posterior: NormalInverseGamma = self._derive("update", *data)
-        return posterior
+        return self._updated(self._data(observations, mean, sd, n, axis))
+
+    def predictive(self) -> StudentT:
+        """Return the distribution of one further value."""
+        predictive: StudentT = self._derive("predictive")
+        return predictive
 
     def _data(
         self,
@@ -80,11 +83,11 @@ class NormalInverseGamma(Distribution, family=True):
         sd: Any = None,
         n: Any = None,
         axis: int | None = None,
-    ) -> tuple[Any, ...]:
+    ) -> Evidence:
         if uses_observations(observations, axis, mean=mean, sd=sd, n=n):
             summaries = summarise(self, observations, axis)
-            return summaries.mean, summaries.sd, summaries.n
-        return mean, sd, n
+            return Evidence((summaries.mean, summaries.sd, summaries.n))
+        return Evidence((mean, sd, n))
 
     @overload
     def marginal(self, of: Literal["mean"]) -> StudentT: ...
@@ -94,7 +97,7 @@ class NormalInverseGamma(Distribution, family=True):
         """Return the distribution of the `"mean"` or of the `"variance"` alone."""
         if of not in MeanAndVariance._fields:
             raise ValueError(f"the marginals are 'mean' and 'variance', not {of!r}")
-        return self._derive(f"marginal_{of}")
+        return self._marginal(self._derive(f"marginal_{of}"))
 
     def logpdf(self, mean: ArrayLike, variance: ArrayLike) -> Floats:
         """Return the logarithm of the joint density."""
@@ -102,8 +105,7 @@ class NormalInverseGamma(Distribution, family=True):
 
     def pdf(self, mean: ArrayLike, variance: ArrayLike) -> Floats:
         """Return the joint density."""
-        density = np.exp(self.logpdf(mean, variance))
-        return density if density.ndim else float(density)
+        return exponential(self.logpdf(mean, variance))
 
     def mean(self) -> MeanAndVariance:
         """Return the mean of each unknown."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,20 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from priory._distributions.normal import Normal
+
+
+def batch_index(shape: tuple[int, ...], labels: Any) -> Any:
+    """Give the index for a table with a row for each element, from the last axis's labels."""
+    import pandas as pd
+
+    axes: list[Any] = [pd.RangeIndex(length) for length in shape or (1,)]
+    if (
+        labels is not None
+        and len(labels) == len(axes[-1])
+        and (len(axes) == 1 or labels.nlevels == 1)
+    ):
+        axes[-1] = labels
+    return pd.MultiIndex.from_product(axes) if len(axes) > 1 else axes[0]
 
 
 class Univariate(Distribution):
@@ -51,6 +65,16 @@ class Univariate(Distribution):
         ends: tuple[Floats, Floats] = self._batch.apply("interval", prob)
         return ends
 
+    def hdi(self, prob: ArrayLike = 0.95) -> tuple[Floats, Floats]:
+        """Return `(low, high)`, the shortest interval that holds `prob`.
+
+        For a monotone density it touches the end of the support. A U-shaped density has two
+        regions of highest density, and this is still the shortest single interval: the one at the
+        end that holds more mass, or at 0 if they hold the same.
+        """
+        ends: tuple[Floats, Floats] = self._batch.apply("hdi", prob)
+        return ends
+
     def mean(self) -> Floats:
         """Return the mean, which is infinite where it does not exist."""
         return self._batch.apply("mean")
@@ -85,11 +109,7 @@ class Univariate(Distribution):
         low, high = self.interval(prob)
         columns = {"mean": self.mean(), "sd": self.std(), "median": self.median()}
         columns |= {"low": low, "high": high}
-        shape, index = self.batch_shape, self._batch.index
-        if len(shape) > 1:
-            index = pd.MultiIndex.from_product([range(length) for length in shape])
-        elif index is not None and (len(index),) != shape:
-            index = None
+        index = batch_index(self.batch_shape, self._batch.index)
         return pd.DataFrame({name: np.ravel(c) for name, c in columns.items()}, index=index)
 
     def to_scipy(self) -> Any:
@@ -98,7 +118,7 @@ class Univariate(Distribution):
         return self._to_scipy(require("scipy.stats", "scipy"))
 
     def _to_scipy(self, stats: Any) -> Any:
-        raise NotImplementedError
+        raise TypeError(f"SciPy has no counterpart of {type(self).__name__}")
 
 
 class Continuous(Univariate):
@@ -113,3 +133,19 @@ class Continuous(Univariate):
     def logpdf(self, x: ArrayLike) -> Floats:
         """Return the logarithm of the density."""
         return self._batch.apply("logpdf", x)
+
+
+class Elicitable(Continuous):
+    """A family whose two parameters follow from two moments, or from an interval."""
+
+    __slots__ = ()
+
+    @classmethod
+    def from_moments(cls, *, mean: ArrayLike, sd: ArrayLike) -> Self:
+        """Return the member with this mean and sd."""
+        return cls._construct("from_moments", mean, sd)
+
+    @classmethod
+    def from_interval(cls, low: ArrayLike, high: ArrayLike, prob: ArrayLike = 0.95) -> Self:
+        """Return the member that has `prob` between `low` and `high`, and equal tails."""
+        return cls._construct("from_interval", low, high, prob)

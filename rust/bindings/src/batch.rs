@@ -3,15 +3,14 @@
 use numpy::ndarray::ArrayViewD;
 use numpy::{PyArrayDyn, PyArrayMethods};
 use priory_core::array::Shape;
-use priory_core::batch::{self, Argument, Call, Domain, Outcome};
-use priory_core::distributions::{self, FAMILIES};
+use priory_core::batch::{self, Argument, Call, Outcome};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
 
 use crate::convert::{Floats, to_python};
-use crate::labels::Labels;
+use crate::labels::{Axis, Labels};
 use crate::rng;
 use crate::work::{Raise, guarded, released};
 
@@ -19,7 +18,11 @@ type Any<'py> = Bound<'py, PyAny>;
 
 /// Converts values for these arguments, and adds their pandas indexes to `labels`.
 #[inline]
-fn convert<'py>(arguments: &[Argument], values: &Bound<'py, PyTuple>, labels: &mut Labels) -> PyResult<SmallVec<[Floats<'py>; 3]>> {
+fn convert<'py>(
+    arguments: &[Argument],
+    values: &Bound<'py, PyTuple>,
+    labels: &mut Labels,
+) -> PyResult<SmallVec<[Floats<'py>; 3]>> {
     if values.len() != arguments.len() {
         return Err(PyTypeError::new_err(format!("expected {} values", arguments.len())));
     }
@@ -47,13 +50,19 @@ fn finish<'py>(py: Python<'py>, call: &Call<'_>, labels: Labels) -> PyResult<Any
         Outcome::Distribution(inner) => Ok(Bound::new(py, Batch { inner, labels })?.into_any()),
         Outcome::Values(mut arrays) if arrays.len() == 1 => to_python(py, arrays.swap_remove(0)),
         Outcome::Values(arrays) => {
-            let items: PyResult<SmallVec<[_; 2]>> = arrays.into_iter().map(|array| to_python(py, array)).collect();
+            let items: PyResult<SmallVec<[_; 2]>> =
+                arrays.into_iter().map(|array| to_python(py, array)).collect();
             Ok(PyTuple::new(py, items?)?.into_any())
         }
     }
 }
 
-fn apply<'py>(family: &batch::Family, batch: Option<&Batch>, rule: &str, values: &Bound<'py, PyTuple>) -> PyResult<Any<'py>> {
+fn apply<'py>(
+    family: &batch::Family,
+    batch: Option<&Batch>,
+    rule: &str,
+    values: &Bound<'py, PyTuple>,
+) -> PyResult<Any<'py>> {
     let (py, rule) = (values.py(), family.rule(rule).raise()?);
     let mut labels = batch.map_or_else(Labels::default, |batch| batch.labels.copy(py));
     let floats = convert(rule.arguments(), values, &mut labels)?;
@@ -68,8 +77,9 @@ pub struct Family(&'static batch::Family);
 impl Family {
     #[new]
     fn new(name: &str) -> PyResult<Self> {
-        let family = FAMILIES.iter().find(|family| family.name == name);
-        family.map(|&family| Self(family)).ok_or_else(|| PyValueError::new_err(format!("there is no family {name:?}")))
+        priory_core::family(name)
+            .map(Self)
+            .ok_or_else(|| PyValueError::new_err(format!("there is no family {name:?}")))
     }
 
     /// The name and rank of each parameter.
@@ -85,7 +95,11 @@ impl Family {
         let floats = convert(self.0.parameters, parameters, &mut labels)?;
         let (views, family) = (views(&floats), self.0);
         let brief = views.iter().all(|view| view.values.len() < 1000);
-        let inner = if brief { guarded(|| family.members(&views)) } else { released(parameters.py(), || family.members(&views)) }?;
+        let inner = if brief {
+            guarded(|| family.members(&views))
+        } else {
+            released(parameters.py(), || family.members(&views))
+        }?;
         Ok(Batch { inner, labels })
     }
 
@@ -95,7 +109,9 @@ impl Family {
         let mut labels = Labels::default();
         let floats = convert(self.0.parameters, parameters, &mut labels)?;
         let views = views(&floats);
-        let inner = guarded(|| self.0.priors(views.iter().map(|view| view.to_array()).collect::<Result<_, _>>()?))?;
+        let inner = guarded(|| {
+            self.0.priors(views.iter().map(|view| view.to_array()).collect::<Result<_, _>>()?)
+        })?;
         Ok(Batch { inner, labels })
     }
 
@@ -144,7 +160,13 @@ impl Batch {
     /// The pandas index of the last axis, if an argument had one.
     #[getter]
     fn index(&self, py: Python<'_>) -> Option<Py<PyAny>> {
-        self.labels.last_batch_axis(py)
+        self.labels.of(py, Axis::Batch(0))
+    }
+
+    /// The pandas index of a vector's entries, if an argument had one.
+    #[getter]
+    fn element_index(&self, py: Python<'_>) -> Option<Py<PyAny>> {
+        self.labels.of(py, Axis::Element)
     }
 
     /// Raises unless every member is proper.
@@ -154,11 +176,17 @@ impl Batch {
 
     /// A parameter in its own shape, as a float or a read-only view.
     fn parameter<'py>(this: Bound<'py, Self>, place: usize) -> PyResult<Any<'py>> {
-        let array = this.get().inner.parameters().get(place).ok_or_else(|| PyValueError::new_err("no such parameter"))?;
+        let array = this
+            .get()
+            .inner
+            .parameters()
+            .get(place)
+            .ok_or_else(|| PyValueError::new_err("no such parameter"))?;
         if array.shape.is_empty() {
             return to_python(this.py(), array.clone());
         }
-        let view = ArrayViewD::from_shape(&array.shape[..], &array.values).map_err(|error| PyValueError::new_err(error.to_string()))?;
+        let view = ArrayViewD::from_shape(&array.shape[..], &array.values)
+            .map_err(|error| PyValueError::new_err(error.to_string()))?;
         // SAFETY: the class is frozen, so its values stay in place while the view keeps it alive.
         let borrowed = unsafe { PyArrayDyn::borrow_from_array(&view, this.clone().into_any()) };
         borrowed.try_readwrite()?.make_nonwriteable();
@@ -173,39 +201,32 @@ impl Batch {
 
     /// Draws an array of shape `size` from each member.
     fn sample<'py>(&self, size: &Any<'py>, rng: &Any<'py>) -> PyResult<Any<'py>> {
-        let mut call = Call::new(self.inner.family().rule("sample").raise()?, Some(&self.inner), &[]).raise()?;
-        call.draw(&draw_shape(size)?, rng::key(rng)?);
+        let mut call =
+            Call::new(self.inner.family().rule("sample").raise()?, Some(&self.inner), &[])
+                .raise()?;
+        call.draw(&shape_of(size)?, rng::key(rng)?);
         finish(size.py(), &call, Labels::default())
     }
 }
 
 /// The shape that a `size=` argument asks for.
+#[pyfunction]
+pub fn draw_shape(size: &Any<'_>) -> PyResult<Vec<usize>> {
+    shape_of(size).map(Shape::into_vec)
+}
+
 #[inline]
-pub fn draw_shape(size: &Any<'_>) -> PyResult<Shape> {
+fn shape_of(size: &Any<'_>) -> PyResult<Shape> {
     if size.is_none() {
         return Ok(Shape::new());
     }
-    let lengths = size.extract::<i128>().map(|length| vec![length]).or_else(|_| size.extract::<Vec<i128>>());
-    let lengths = lengths.map_err(|_| PyTypeError::new_err(format!("size must be an int or a tuple of ints, not {size:?}")))?;
+    let lengths =
+        size.extract::<i128>().map(|length| vec![length]).or_else(|_| size.extract::<Vec<i128>>());
+    let lengths = lengths.map_err(|_| {
+        PyTypeError::new_err(format!("size must be an int or a tuple of ints, not {size:?}"))
+    })?;
     let shape: Result<Shape, _> = lengths.into_iter().map(usize::try_from).collect();
-    shape.map_err(|_| PyValueError::new_err(format!("size must be a count that fits in memory, not {size:?}")))
-}
-
-/// Checks observations, which lie along `axis`, and gives their (n, sum, mean, sd).
-#[pyfunction]
-pub fn summarise<'py>(observations: &Any<'py>, kind: &str, axis: isize) -> PyResult<(usize, Any<'py>, Any<'py>, Any<'py>)> {
-    let py = observations.py();
-    let domain = match kind {
-        "binary" => Domain::Binary,
-        "count" => Domain::Count,
-        _ => Domain::Real,
-    };
-    let mut floats = Floats::new(observations, "observations")?;
-    domain.scalar("observations").check(floats.view()).raise()?;
-    if floats.view().shape.len() > 1 {
-        floats = Floats::new(&py.import("numpy")?.call_method1("moveaxis", (observations, axis, -1))?, "observations")?;
-    }
-    let view = floats.view();
-    let distributions::Summaries { n, sum, mean, sd } = released(py, || distributions::summarise(view))?;
-    Ok((n, to_python(py, sum)?, to_python(py, mean)?, to_python(py, sd)?))
+    shape.map_err(|_| {
+        PyValueError::new_err(format!("size must be a count that fits in memory, not {size:?}"))
+    })
 }

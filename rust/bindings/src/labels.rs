@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 /// Which axis a pandas index labels.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Axis {
+pub enum Axis {
     /// A batch axis, counted from the last as broadcasting does.
     Batch(usize),
     /// The entries of a vector, or the rows and columns of a matrix.
@@ -32,11 +32,14 @@ impl Labels {
         }
         let Some(axes) = value.getattr_opt(intern!(py, "axes"))? else { return Ok(()) };
         let rank = argument.rank as usize;
-        for (from_last, index) in axes.extract::<Vec<Bound<'_, PyAny>>>()?.into_iter().rev().enumerate() {
+        for (from_last, index) in
+            axes.extract::<Vec<Bound<'_, PyAny>>>()?.into_iter().rev().enumerate()
+        {
             let axis = from_last.checked_sub(rank).map_or(Axis::Element, Axis::Batch);
             match self.0.iter().find(|(known, ..)| *known == axis) {
                 None => self.0.push((axis, argument.name, index.unbind())),
-                Some((_, _, known)) if index.call_method1(intern!(py, "equals"), (known,))?.is_truthy()? => {}
+                Some((_, _, known))
+                    if index.call_method1(intern!(py, "equals"), (known,))?.is_truthy()? => {}
                 Some((_, other, _)) => {
                     let name = argument.name;
                     return Err(PyValueError::new_err(format!(
@@ -49,8 +52,8 @@ impl Labels {
         Ok(())
     }
 
-    /// The index of the last batch axis, if pandas gave it one.
-    pub fn last_batch_axis(&self, py: Python<'_>) -> Option<Py<PyAny>> {
-        self.0.iter().find(|(axis, ..)| *axis == Axis::Batch(0)).map(|(.., index)| index.clone_ref(py))
+    /// The index that pandas gave an axis, if any.
+    pub fn of(&self, py: Python<'_>, wanted: Axis) -> Option<Py<PyAny>> {
+        self.0.iter().find(|(axis, ..)| *axis == wanted).map(|(.., index)| index.clone_ref(py))
     }
 }

@@ -2,8 +2,13 @@
 
 mod batch;
 mod convert;
+mod diagnostics;
 mod labels;
+mod observations;
+mod posterior;
 mod rng;
+mod rows;
+mod statistics;
 mod work;
 
 use pyo3::prelude::*;
@@ -14,11 +19,27 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::batch::{Batch, Family, summarise};
+    use crate::batch::{Batch, Family, draw_shape};
+    #[pymodule_export]
+    use crate::observations::{empirical, ln_allocation, summarise, summarise_rows};
+    #[pymodule_export]
+    const COMPARABLE: [&str; 5] = priory_core::comparison::COMPARABLE;
     #[pymodule_export]
     use crate::convert::as_floats;
     #[pymodule_export]
+    use crate::diagnostics::{diagnose, summarise_draws};
+    #[pymodule_export]
+    use crate::posterior::{Posterior, Posteriors, Prior};
+    #[pymodule_export]
+    use crate::rng::draw_key;
+    #[pymodule_export]
+    use crate::rows::dense;
+    #[pymodule_export]
+    use crate::statistics::Statistics;
+    #[pymodule_export]
     use crate::work::set_progress_factory;
+    #[pymodule_export]
+    const MAX_COLUMNS: usize = priory_core::regression::MAX_COLUMNS;
     use crate::work::Raise;
 
     #[pymodule_export]
@@ -35,6 +56,12 @@ mod _core {
     #[pyfunction]
     fn get_num_threads() -> usize {
         parallel::num_threads()
+    }
+
+    /// Raises `MemoryError` unless so many doubles can be had.
+    #[pyfunction]
+    fn require_memory(count: f64, what: &str) -> PyResult<()> {
+        priory_core::memory::require(count, what).raise()
     }
 
     #[pyfunction]

@@ -42,3 +42,9 @@ fn advance(generator: &Bound<'_, PyAny>) -> PyResult<Key> {
     lock.call_method0(intern!(py, "release"))?;
     Ok(Key(words))
 }
+
+/// Takes a key now, for draws that are made later.
+#[pyfunction]
+pub fn draw_key(rng: &Bound<'_, PyAny>) -> PyResult<(u64, u64)> {
+    key(rng).map(|Key(words)| words.into())
+}

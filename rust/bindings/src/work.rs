@@ -57,15 +57,22 @@ impl Watcher {
 #[inline]
 pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> PyResult<T> {
     catch_unwind(AssertUnwindSafe(work)).map(Raise::raise).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(PyRuntimeError::new_err(format!("internal error in Priory, please report it: {}", text.unwrap_or("no details"))))
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(PyRuntimeError::new_err(format!(
+            "internal error in Priory, please report it: {}",
+            text.unwrap_or("no details")
+        )))
     })
 }
 
 /// Runs work that may be long, while other Python threads go on.
 pub fn released<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
     let (outcome, bar, raised) = py.detach(|| {
-        let watcher = Rc::new(RefCell::new(Watcher { started: Instant::now(), bar: None, raised: None }));
+        let watcher =
+            Rc::new(RefCell::new(Watcher { started: Instant::now(), bar: None, raised: None }));
         let shared = watcher.clone();
         let observer = move |fraction| {
             let mut watcher = shared.borrow_mut();

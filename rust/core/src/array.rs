@@ -32,7 +32,11 @@ impl Array {
     /// Zeros, unless there is no room for them.
     #[inline]
     pub fn zeros(shape: Shape) -> Result<Self> {
-        let values = if shape.is_empty() { smallvec![0.0] } else { Values::from_vec(memory::zeros(&shape, "the result")?) };
+        let values = if shape.is_empty() {
+            smallvec![0.0]
+        } else {
+            Values::from_vec(memory::zeros(&shape, "the result")?)
+        };
         Ok(Self { shape, values })
     }
 
@@ -45,6 +49,12 @@ impl Array {
     pub fn new(shape: &[usize], values: Vec<f64>) -> Self {
         debug_assert_eq!(shape.iter().product::<usize>(), values.len());
         Self { shape: Shape::from_slice(shape), values: Values::from_vec(values) }
+    }
+
+    /// Borrows an array that is shaped (chain, draw, parameter).
+    pub fn draws(&self) -> ndarray::ArrayView3<'_, f64> {
+        let shape = [self.shape[0], self.shape[1], self.shape[2]];
+        ndarray::ArrayView3::from_shape(shape, &self.values).expect("the values fill the shape")
     }
 
     /// Borrows the array.
@@ -83,11 +93,17 @@ pub fn broadcast(shape: &mut Shape, other: &[usize]) -> bool {
 /// Calls `visit(first, length, advances)` for each run of the elements in `range` of a broadcast.
 ///
 /// A run reads the source from its element `first`, which it either repeats or advances from.
-pub fn for_each_run(source: &[usize], shape: &[usize], range: std::ops::Range<usize>, mut visit: impl FnMut(usize, usize, bool)) {
+pub fn for_each_run(
+    source: &[usize],
+    shape: &[usize],
+    range: std::ops::Range<usize>,
+    mut visit: impl FnMut(usize, usize, bool),
+) {
     // Innermost first, as (length, stride), with neighbours merged where they step as one axis.
     let mut axes: SmallVec<[(usize, usize); 4]> = SmallVec::new();
     let mut stride = 1;
-    for (&length, &own) in shape.iter().rev().zip(source.iter().rev().chain(std::iter::repeat(&1))) {
+    for (&length, &own) in shape.iter().rev().zip(source.iter().rev().chain(std::iter::repeat(&1)))
+    {
         let step = if own == 1 { 0 } else { stride };
         match axes.last_mut() {
             _ if length == 1 => {}

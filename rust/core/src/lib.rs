@@ -2,10 +2,25 @@
 
 pub mod array;
 pub mod batch;
+pub mod comparison;
+pub mod diagnostics;
 pub mod distributions;
 pub mod error;
+pub mod linalg;
 pub mod memory;
 pub mod parallel;
+mod quadrature;
 pub mod random;
+pub mod regression;
+mod roots;
 pub mod simd;
 mod special;
+
+/// The family with this name.
+pub fn family(name: &str) -> Option<&'static batch::Family> {
+    distributions::FAMILIES
+        .iter()
+        .copied()
+        .chain([&comparison::ARMS, &regression::RESIDUAL_SD])
+        .find(|family| family.name == name)
+}

@@ -9,7 +9,9 @@ const UNCHECKED_BYTES: f64 = 256e6;
 
 /// The number of bytes that the machine, and this process's control group, can still give.
 fn available_bytes() -> f64 {
-    let system = System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::everything()));
+    let system = System::new_with_specifics(
+        RefreshKind::nothing().with_memory(MemoryRefreshKind::everything()),
+    );
     let machine = system.available_memory() + system.free_swap();
     let group = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
     machine.min(group.unwrap_or(u64::MAX)) as f64
@@ -26,7 +28,10 @@ fn refusal(count: f64, what: &str) -> Error {
 pub fn require(count: f64, what: &str) -> Result<()> {
     let bytes = 8.0 * count;
     // The trial reservation finds a cap on address space, and touches no page.
-    if bytes > UNCHECKED_BYTES && (bytes > available_bytes() || Vec::<u8>::new().try_reserve_exact(bytes as usize).is_err()) {
+    if bytes > UNCHECKED_BYTES
+        && (bytes > available_bytes()
+            || Vec::<u8>::new().try_reserve_exact(bytes as usize).is_err())
+    {
         return Err(refusal(count, what));
     }
     Ok(())

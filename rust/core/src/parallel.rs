@@ -49,7 +49,9 @@ impl<F: FnMut()> Drop for Finally<F> {
 /// Sets the number of threads for large jobs.
 pub fn set_num_threads(count: isize) -> Result<()> {
     if !(1..=MAX_THREADS as isize).contains(&count) {
-        return Err(invalid!("the number of threads must be from 1 to {MAX_THREADS}, but it is {count}"));
+        return Err(invalid!(
+            "the number of threads must be from 1 to {MAX_THREADS}, but it is {count}"
+        ));
     }
     THREADS.store(count as usize, Relaxed);
     Ok(())
@@ -106,7 +108,8 @@ pub fn checkpoint() -> Result<()> {
     let mut stopped = job.as_ref().is_some_and(|job| job.stopped.load(Relaxed));
     if !stopped && let Some((mut observer, mut last)) = OBSERVER.take() {
         if last.elapsed() >= POLL {
-            let fraction = |job: &Arc<Job>| job.parts_done.load(Relaxed) as f64 / PARTS / job.tasks as f64;
+            let fraction =
+                |job: &Arc<Job>| job.parts_done.load(Relaxed) as f64 / PARTS / job.tasks as f64;
             stopped = !observer(job.as_ref().map_or(0.0, fraction));
             last = Instant::now();
         }
@@ -132,8 +135,17 @@ pub fn for_each<T: Send>(
     tasks: impl ExactSizeIterator<Item = T> + Send,
     work: impl Fn(T) -> Result<()> + Sync,
 ) -> Result<()> {
+    for_each_unless(false, tasks, work)
+}
+
+/// As [`for_each`], but on this thread alone if the whole is too `brief` to be worth sharing.
+pub fn for_each_unless<T: Send>(
+    brief: bool,
+    tasks: impl ExactSizeIterator<Item = T> + Send,
+    work: impl Fn(T) -> Result<()> + Sync,
+) -> Result<()> {
     let count = tasks.len();
-    if count <= 1 || JOB.with_borrow(Option::is_some) {
+    if brief || count <= 1 || JOB.with_borrow(Option::is_some) {
         return tasks.enumerate().try_for_each(|(index, task)| {
             if index > 0 {
                 checkpoint()?;
@@ -150,10 +162,20 @@ pub fn for_each<T: Send>(
 
 /// The result of `work` for each index below `count`, in order.
 pub fn map<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
+    map_runs(count, 1, work)
+}
+
+/// As [`map`], with `run` indices in each task.
+pub fn map_runs<T: Send>(
+    count: usize,
+    run: usize,
+    work: impl Fn(usize) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     let mut results: Vec<Option<T>> = (0..count).map(|_| None).collect();
-    for_each(results.iter_mut().enumerate(), |(index, slot)| {
-        *slot = Some(work(index)?);
-        Ok(())
+    for_each(results.chunks_mut(run).enumerate(), |(task, slots)| {
+        (task * run..)
+            .zip(slots)
+            .try_for_each(|(index, slot)| work(index).map(|result| *slot = Some(result)))
     })?;
     Ok(results.into_iter().flatten().collect())
 }
@@ -165,7 +187,9 @@ fn share(tasks: usize, run_next: &(dyn Fn() -> Option<(usize, Result<()>)> + Syn
     let failed = AtomicBool::new(false);
     let drain = || {
         JOB.set(Some(job.clone()));
-        while !failed.load(Relaxed) && let Some((index, outcome)) = run_next() {
+        while !failed.load(Relaxed)
+            && let Some((index, outcome)) = run_next()
+        {
             if let Err(error) = outcome.and_then(|()| report(1.0)) {
                 failed.store(true, Relaxed);
                 let mut first = failure.lock().unwrap_or_else(PoisonError::into_inner);
@@ -194,7 +218,9 @@ fn share(tasks: usize, run_next: &(dyn Fn() -> Option<(usize, Result<()>)> + Syn
             drain();
             // Sleeping and waking costs more than most last tasks have left to run.
             let idle = Instant::now();
-            while idle.elapsed().as_micros() < 100 && all_done.try_recv() == Err(mpsc::TryRecvError::Empty) {
+            while idle.elapsed().as_micros() < 100
+                && all_done.try_recv() == Err(mpsc::TryRecvError::Empty)
+            {
                 std::hint::spin_loop();
             }
             while all_done.recv_timeout(POLL) == Err(mpsc::RecvTimeoutError::Timeout) {
@@ -206,7 +232,10 @@ fn share(tasks: usize, run_next: &(dyn Fn() -> Option<(usize, Result<()>)> + Syn
     if job.stopped.load(Relaxed) {
         return Err(Error::Interrupted);
     }
-    failure.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), |(_, error)| Err(error))
+    failure
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner)
+        .map_or(Ok(()), |(_, error)| Err(error))
 }
 
 #[cfg(test)]

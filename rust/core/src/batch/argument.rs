@@ -26,6 +26,8 @@ pub enum Domain {
     Positive,
     /// As `Positive`, but an improper prior has it infinite.
     Spread,
+    /// An entry of a covariance, which is finite unless the prior is flat.
+    Covariance,
     /// Finite and not negative.
     NonNegative,
     /// A whole number that is not negative.
@@ -48,7 +50,7 @@ impl Domain {
         let finite = x.abs().lt(f64::INFINITY);
         match self {
             Self::Any => Mask::splat(x.simd(), true),
-            Self::Real => finite,
+            Self::Real | Self::Covariance => finite,
             Self::Positive | Self::Spread => x.within(0.0, f64::INFINITY),
             Self::NonNegative => finite & x.ge(0.0),
             Self::Count => finite & x.ge(0.0) & x.floor().equals(x),
@@ -63,7 +65,7 @@ impl Domain {
     fn description(self) -> &'static str {
         match self {
             Self::Any => "a number",
-            Self::Real => "finite",
+            Self::Real | Self::Covariance => "finite",
             Self::Positive | Self::Spread => "positive and finite",
             Self::NonNegative => "finite and not negative",
             Self::Count => "a whole number that is not negative",
@@ -78,7 +80,7 @@ impl Domain {
     pub(super) fn borders(self, value: f64) -> bool {
         match self {
             Self::Positive => value.is_finite(),
-            Self::Spread => value == f64::INFINITY,
+            Self::Spread | Self::Covariance => value == f64::INFINITY,
             _ => false,
         }
     }
@@ -92,15 +94,21 @@ impl Domain {
     /// Says why a value is refused.
     pub fn refusal(self, name: &str, value: f64) -> Error {
         if value.is_nan() {
-            return invalid!("{name} has a missing value (NaN, null or masked)").remedy("drop it or fill it in");
+            return invalid!("{name} has a missing value (NaN, null or masked)")
+                .remedy("drop it or fill it in");
         }
         let remedy = match self {
-            Self::Probability | Self::ProbabilityOrNan | Self::OpenProbability if value > 1.0 => "write 95% as 0.95",
-            Self::Count if value > 0.0 && value.is_finite() => "pass the count itself, not a share or a weighted total",
+            Self::Probability | Self::ProbabilityOrNan | Self::OpenProbability if value > 1.0 => {
+                "write 95% as 0.95"
+            }
+            Self::Count if value > 0.0 && value.is_finite() => {
+                "pass the count itself, not a share or a weighted total"
+            }
             Self::Binary => "pass totals by keyword, as successes= and trials=",
             _ => "",
         };
-        invalid!("{name} must be {}, but it is {}", self.description(), Number(value)).remedy(remedy)
+        invalid!("{name} must be {}, but it is {}", self.description(), Number(value))
+            .remedy(remedy)
     }
 }
 
@@ -149,19 +157,29 @@ impl Argument {
     pub fn check(&self, array: View<'_>) -> Result<()> {
         match self.domain.first_outside(array.values) {
             None => Ok(()),
-            Some(index) => Err(self.domain.refusal(self.name, array.values[index]).at(index, array.shape)),
+            Some(index) => {
+                Err(self.domain.refusal(self.name, array.values[index]).at(index, array.shape))
+            }
         }
     }
 
     /// The leading axes of a shape. The trailing ones must match `dimension`, or set it if it is 0.
     #[inline]
-    pub(super) fn batch_axes<'a>(&self, shape: &'a [usize], dimension: &mut usize) -> Result<&'a [usize]> {
+    pub(super) fn batch_axes<'a>(
+        &self,
+        shape: &'a [usize],
+        dimension: &mut usize,
+    ) -> Result<&'a [usize]> {
         if self.rank == Rank::Scalar {
             return Ok(shape);
         }
         let (batch, element) = shape.split_at(shape.len().saturating_sub(self.rank as usize));
-        let wanted = if *dimension == 0 { element.last().copied().unwrap_or(0) } else { *dimension };
-        if element.len() == self.rank as usize && wanted > 0 && element.iter().all(|&length| length == wanted) {
+        let wanted =
+            if *dimension == 0 { element.last().copied().unwrap_or(0) } else { *dimension };
+        if element.len() == self.rank as usize
+            && wanted > 0
+            && element.iter().all(|&length| length == wanted)
+        {
             *dimension = wanted;
             return Ok(batch);
         }
@@ -171,6 +189,10 @@ impl Argument {
             (_, 0) => "a square matrix".into(),
             (_, length) => format!("a {length} × {length} matrix"),
         };
-        Err(invalid!("{} must be {kind}, or an array of them, but its shape is {}", self.name, Tuple(shape)))
+        Err(invalid!(
+            "{} must be {kind}, or an array of them, but its shape is {}",
+            self.name,
+            Tuple(shape)
+        ))
     }
 }

@@ -1,6 +1,7 @@
 //! A run of consecutive elements, as the body of a rule sees it.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -38,11 +39,6 @@ impl<'a> Elements<'a> {
     pub fn get(&self, element: usize) -> &'a [f64] {
         &self.values[self.sources[element] * self.width..][..self.width]
     }
-
-    /// Whether every element of the block shares one value.
-    pub fn is_constant(&self) -> bool {
-        self.sources.iter().all(|&source| source == self.sources[0])
-    }
 }
 
 /// The inputs and outputs of up to [`crate::simd::BLOCK`] elements.
@@ -68,13 +64,18 @@ impl<'a> Block<'a> {
             return Cow::Borrowed(&values[self.start..][..self.len]);
         }
         let mut column = Vec::with_capacity(self.len);
-        for_each_run(axes, self.shape, self.start..self.start + self.len, |first, length, advances| {
-            if advances {
-                column.extend_from_slice(&values[first..][..length]);
-            } else {
-                column.resize(column.len() + length, values[first]);
-            }
-        });
+        for_each_run(
+            axes,
+            self.shape,
+            self.start..self.start + self.len,
+            |first, length, advances| {
+                if advances {
+                    column.extend_from_slice(&values[first..][..length]);
+                } else {
+                    column.resize(column.len() + length, values[first]);
+                }
+            },
+        );
         Cow::Owned(column)
     }
 
@@ -88,10 +89,34 @@ impl<'a> Block<'a> {
     pub fn elements(&self, input: usize) -> Elements<'a> {
         let Input { axes, values, width } = self.inputs[input];
         let mut sources = Vec::with_capacity(self.len);
-        for_each_run(axes, self.shape, self.start..self.start + self.len, |first, length, advances| {
-            sources.extend((0..length).map(|k| first + k * usize::from(advances)));
-        });
+        for_each_run(
+            axes,
+            self.shape,
+            self.start..self.start + self.len,
+            |first, length, advances| {
+                sources.extend((0..length).map(|k| first + k * usize::from(advances)));
+            },
+        );
         Elements { values, width, sources }
+    }
+
+    /// The runs of consecutive elements over which none of these inputs changes.
+    pub fn runs(&self, inputs: &[&Elements<'_>]) -> Vec<Range<usize>> {
+        let mut starts: Vec<usize> = (0..self.len)
+            .filter(|&k| {
+                k == 0 || inputs.iter().any(|input| input.sources[k] != input.sources[k - 1])
+            })
+            .collect();
+        starts.push(self.len);
+        starts.windows(2).map(|ends| ends[0]..ends[1]).collect()
+    }
+
+    /// An input of any rank, with its entries for each element side by side.
+    pub fn flattened(&self, input: usize) -> Vec<f64> {
+        let elements = self.elements(input);
+        let mut values = Vec::with_capacity(self.len * elements.width);
+        (0..self.len).for_each(|element| values.extend(elements.get(element).iter().copied()));
+        values
     }
 
     /// The random stream that belongs to this block.
@@ -107,11 +132,16 @@ impl<'a> Block<'a> {
 
     /// Fills scalar outputs from scalar inputs, one element at a time.
     #[inline]
-    pub fn map<const I: usize, const O: usize>(&mut self, function: impl Fn([f64; I]) -> Result<[f64; O]>) -> Result<()> {
+    pub fn map<const I: usize, const O: usize>(
+        &mut self,
+        function: impl Fn([f64; I]) -> Result<[f64; O]>,
+    ) -> Result<()> {
         let (columns, len) = (self.columns::<I>(), self.len);
         let columns: [&[f64]; I] = std::array::from_fn(|input| &columns[input][..len]);
         let mut outputs = self.outputs.iter_mut();
-        let mut outputs: [&mut [f64]; O] = std::array::from_fn(|_| outputs.next().map_or(&mut [][..], |output| &mut output[..len]));
+        let mut outputs: [&mut [f64]; O] = std::array::from_fn(|_| {
+            outputs.next().map_or(&mut [][..], |output| &mut output[..len])
+        });
         for element in 0..len {
             let results = function(std::array::from_fn(|input| columns[input][element]))
                 .map_err(|error| error.at(self.start + element, self.shape))?;
@@ -127,11 +157,16 @@ impl<'a> Block<'a> {
         &mut self,
         mut function: impl FnMut([&'a [f64]; I], [&mut [f64]; O]) -> Result<()>,
     ) -> Result<()> {
-        let (inputs, len): ([_; I], _) = (std::array::from_fn(|input| self.elements(input)), self.len);
-        let mut outputs: SmallVec<[_; 4]> = self.outputs.iter_mut().map(|output| {
-            let width = output.len() / len;
-            output.chunks_mut(width)
-        }).collect();
+        let (inputs, len): ([_; I], _) =
+            (std::array::from_fn(|input| self.elements(input)), self.len);
+        let mut outputs: SmallVec<[_; 4]> = self
+            .outputs
+            .iter_mut()
+            .map(|output| {
+                let width = output.len() / len;
+                output.chunks_mut(width)
+            })
+            .collect();
         for element in 0..len {
             let results = std::array::from_fn(|output| outputs[output].next().unwrap_or_default());
             function(std::array::from_fn(|input| inputs[input].get(element)), results)

@@ -34,7 +34,11 @@ pub(super) fn widen(shape: &mut Shape, axes: &[usize], name: &str) -> Result<()>
     if array::broadcast(shape, axes) {
         return Ok(());
     }
-    let error = invalid!("{name} has the batch shape {}, which does not broadcast with {}", Tuple(axes), Tuple(&before));
+    let error = invalid!(
+        "{name} has the batch shape {}, which does not broadcast with {}",
+        Tuple(axes),
+        Tuple(&before)
+    );
     Err(error.remedy("give them equal lengths, or add an axis to pair each with each"))
 }
 
@@ -51,11 +55,24 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// Lines up a rule's inputs. `batch` is `None` for a rule that constructs a distribution.
     #[inline]
-    pub fn new(rule: &'a Rule, batch: Option<&'a Batch>, arguments: &'a [View<'a>]) -> Result<Self> {
-        if arguments.len() != rule.arguments.len() || batch.is_none() != (rule.receiver == Receiver::Nothing) {
+    pub fn new(
+        rule: &'a Rule,
+        batch: Option<&'a Batch>,
+        arguments: &'a [View<'a>],
+    ) -> Result<Self> {
+        if arguments.len() != rule.arguments.len()
+            || batch.is_none() != (rule.receiver == Receiver::Nothing)
+        {
             return Err(invalid!("{} was given the wrong inputs", rule.name));
         }
-        let mut call = Self { rule, inputs: SmallVec::new(), arguments, shape: Shape::new(), dimension: 0, key: Key([0; 2]) };
+        let mut call = Self {
+            rule,
+            inputs: SmallVec::new(),
+            arguments,
+            shape: Shape::new(),
+            dimension: 0,
+            key: Key([0; 2]),
+        };
         if let Some(batch) = batch {
             if rule.receiver == Receiver::Proper {
                 batch.require_proper()?;
@@ -66,7 +83,11 @@ impl<'a> Call<'a> {
             }
         }
         for (argument, &view) in rule.arguments.iter().zip(arguments) {
-            widen(&mut call.shape, argument.batch_axes(view.shape, &mut call.dimension)?, argument.name)?;
+            widen(
+                &mut call.shape,
+                argument.batch_axes(view.shape, &mut call.dimension)?,
+                argument.name,
+            )?;
             call.inputs.push(Input::new(view, argument.rank));
         }
         Ok(call)
@@ -111,7 +132,9 @@ impl<'a> Call<'a> {
         };
         match self.rule.gives {
             Gives::Values(ranks) => ranks.iter().try_for_each(|&rank| allocate(rank))?,
-            Gives::Distribution(family) => family().parameters.iter().try_for_each(|argument| allocate(argument.rank))?,
+            Gives::Distribution(family) => {
+                family().parameters.iter().try_for_each(|argument| allocate(argument.rank))?
+            }
         }
         self.fill(&mut outputs)?;
         match self.rule.gives {
@@ -125,7 +148,15 @@ impl<'a> Call<'a> {
         let count: usize = self.shape.iter().product();
         let run = |start: usize, len: usize, outputs| {
             let Self { inputs, shape, dimension, key, .. } = self;
-            (self.rule.body)(&mut Block { inputs, outputs, shape, start, len, dimension: *dimension, key: *key })
+            (self.rule.body)(&mut Block {
+                inputs,
+                outputs,
+                shape,
+                start,
+                len,
+                dimension: *dimension,
+                key: *key,
+            })
         };
         if count <= 1 {
             let whole = outputs.iter_mut().map(|array| &mut array.values[..]).collect();
@@ -134,14 +165,27 @@ impl<'a> Call<'a> {
         let per_task = (TASK_NANOSECONDS / self.element_nanoseconds()).max(1);
         let block = per_task.next_multiple_of(16).min(BLOCK);
         let task = per_task.next_multiple_of(block);
-        let widths: SmallVec<[usize; 4]> = outputs.iter().map(|array| array.values.len() / count).collect();
-        let mut pieces: SmallVec<[_; 4]> =
-            outputs.iter_mut().zip(&widths).map(|(array, width)| array.values.chunks_mut(task * width)).collect();
-        let tasks = (0..count).step_by(task).map(|first| (first, pieces.iter_mut().flat_map(Iterator::next).collect()));
+        let widths: SmallVec<[usize; 4]> =
+            outputs.iter().map(|array| array.values.len() / count).collect();
+        let mut pieces: SmallVec<[_; 4]> = outputs
+            .iter_mut()
+            .zip(&widths)
+            .map(|(array, width)| array.values.chunks_mut(task * width))
+            .collect();
+        let tasks = (0..count)
+            .step_by(task)
+            .map(|first| (first, pieces.iter_mut().flat_map(Iterator::next).collect()));
         parallel::for_each(tasks, |(first, mut rest): (usize, SmallVec<[&mut [f64]; 4]>)| {
             (first..count.min(first + task)).step_by(block).try_for_each(|start| {
                 let len = block.min(count - start);
-                run(start, len, rest.iter_mut().zip(&widths).flat_map(|(rest, width)| rest.split_off_mut(..len * width)).collect())
+                run(
+                    start,
+                    len,
+                    rest.iter_mut()
+                        .zip(&widths)
+                        .flat_map(|(rest, width)| rest.split_off_mut(..len * width))
+                        .collect(),
+                )
             })
         })
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::call::{self, Call, Outcome};
-use super::{Argument, Block, Domain, Rank};
+use super::{Argument, Block, Rank};
 use crate::array::{Array, Shape, View};
 use crate::error::{Error, Number, Result, invalid};
 
@@ -35,8 +35,19 @@ pub struct Rule {
 
 impl Rule {
     /// A rule that gives one number for each element of a proper distribution.
-    pub const fn new(name: &'static str, arguments: &'static [Argument], body: fn(&mut Block<'_>) -> Result<()>) -> Self {
-        Self { name, receiver: Receiver::Proper, arguments, gives: Gives::Values(&[Rank::Scalar]), nanoseconds: 2, body }
+    pub const fn new(
+        name: &'static str,
+        arguments: &'static [Argument],
+        body: fn(&mut Block<'_>) -> Result<()>,
+    ) -> Self {
+        Self {
+            name,
+            receiver: Receiver::Proper,
+            arguments,
+            gives: Gives::Values(&[Rank::Scalar]),
+            nanoseconds: 2,
+            body,
+        }
     }
 
     /// Gives arrays of these ranks instead.
@@ -81,7 +92,7 @@ pub struct Family {
     pub name: &'static str,
     /// Its parameters, with the domains of a proper member.
     pub parameters: &'static [Argument],
-    /// Checks the parameters together, and gives further ones that the rules read after them.
+    /// Checks the parameters together, and gives one more that the rules read after them.
     pub derive: Option<Rule>,
     /// Its operations. An earlier rule hides a later one of the same name.
     pub rules: &'static [&'static [Rule]],
@@ -103,26 +114,47 @@ impl Family {
             argument.check(view)?;
             copies.push(view.to_array()?);
         }
-        Batch::assemble(self, copies, None)
+        let mut batch = Batch::assemble(self, copies, None)?;
+        batch.derive()?;
+        Ok(batch)
     }
 
     /// The distributions with these parameters, which may be improper priors.
     pub fn priors(&'static self, parameters: SmallVec<[Array; 2]>) -> Result<Batch> {
         let mut improper = None;
-        for (place, (argument, array)) in self.parameters.iter().zip(&parameters).enumerate() {
+        for (argument, array) in self.parameters.iter().zip(&parameters) {
             let Argument { name, domain, .. } = *argument;
             let mut start = 0;
             while let Some(offset) = domain.first_outside(&array.values[start..]) {
                 let (index, value) = (start + offset, array.values[start + offset]);
                 if !domain.borders(value) {
-                    let error = invalid!("the {name} of the resulting {} would be {}", self.name, Number(value));
+                    let error = invalid!(
+                        "the {name} of the resulting {} would be {}",
+                        self.name,
+                        Number(value)
+                    );
                     return Err(error.at(index, &array.shape).remedy("rescale the data"));
                 }
-                improper = improper.or(Some((place, index)));
+                improper.get_or_insert_with(|| {
+                    invalid!("its {name} is {}", Number(value)).at(index, &array.shape).to_string()
+                });
                 start = index + 1;
             }
         }
-        Batch::assemble(self, parameters, improper)
+        let mut batch = Batch::assemble(self, parameters, improper)?;
+        match batch.derive() {
+            Err(Error::Invalid { problem, .. }) => {
+                batch.improper.get_or_insert(problem);
+                // Updates do not read what is derived, but its place among their inputs must be kept.
+                let place = batch.parameters.len();
+                batch.parameters.push(Array::zeros(Shape::from_elem(
+                    batch.dimension,
+                    batch.rank(place) as usize,
+                ))?);
+            }
+            outcome => outcome?,
+        }
+        Ok(batch)
     }
 }
 
@@ -133,13 +165,17 @@ pub struct Batch {
     pub(super) parameters: SmallVec<[Array; 2]>,
     pub(super) shape: Shape,
     pub(super) dimension: usize,
-    /// Which parameter first makes a member improper, and where.
-    improper: Option<(usize, usize)>,
+    /// Why the first improper member is so.
+    improper: Option<String>,
 }
 
 impl Batch {
     #[inline]
-    fn assemble(family: &'static Family, parameters: SmallVec<[Array; 2]>, improper: Option<(usize, usize)>) -> Result<Self> {
+    fn assemble(
+        family: &'static Family,
+        parameters: SmallVec<[Array; 2]>,
+        improper: Option<String>,
+    ) -> Result<Self> {
         if parameters.len() != family.parameters.len() {
             return Err(invalid!("{} has {} parameters", family.name, family.parameters.len()));
         }
@@ -148,13 +184,18 @@ impl Batch {
             let axes = argument.batch_axes(&array.shape, &mut batch.dimension)?;
             call::widen(&mut batch.shape, axes, argument.name)?;
         }
-        if let Some(rule) = &family.derive {
-            let outcome = Call::new(rule, Some(&batch), &[])?.run()?;
+        Ok(batch)
+    }
+
+    #[inline]
+    fn derive(&mut self) -> Result<()> {
+        if let Some(rule) = &self.family.derive {
+            let outcome = Call::new(rule, Some(self), &[])?.run()?;
             if let Outcome::Values(derived) = outcome {
-                batch.parameters.extend(derived);
+                self.parameters.extend(derived);
             }
         }
-        Ok(batch)
+        Ok(())
     }
 
     /// The family.
@@ -177,10 +218,18 @@ impl Batch {
         &self.parameters[..self.family.parameters.len()]
     }
 
+    /// What the family derives from the parameters.
+    pub fn derived(&self) -> &[Array] {
+        &self.parameters[self.family.parameters.len()..]
+    }
+
     /// The rank of each stored parameter.
     #[inline]
     pub(super) fn rank(&self, place: usize) -> Rank {
-        match (self.family.parameters.get(place), self.family.derive.as_ref().map(|rule| rule.gives)) {
+        match (
+            self.family.parameters.get(place),
+            self.family.derive.as_ref().map(|rule| rule.gives),
+        ) {
             (Some(argument), _) => argument.rank,
             (None, Some(Gives::Values(ranks))) => ranks[place - self.family.parameters.len()],
             _ => Rank::Scalar,
@@ -195,14 +244,8 @@ impl Batch {
     /// Fails unless every member integrates to one.
     #[inline]
     pub fn require_proper(&self) -> Result<()> {
-        self.improper.map_or(Ok(()), |(place, index)| Err(self.impropriety(place, index)))
-    }
-
-    fn impropriety(&self, place: usize, index: usize) -> Error {
-        let (Argument { name, domain, .. }, array) = (self.family.parameters[place], &self.parameters[place]);
-        let value = if domain == Domain::Spread { "infinite".into() } else { Number(array.values[index]).to_string() };
-        invalid!("this {} is improper, since its {name} is {value}", self.family.name)
-            .at(index, &array.shape)
-            .remedy("update it with enough data first, or start from a proper prior")
+        let Some(cause) = &self.improper else { return Ok(()) };
+        let error = invalid!("this {} is improper: {cause}", self.family.name);
+        Err(error.remedy("update it with enough data first, or start from a proper prior"))
     }
 }

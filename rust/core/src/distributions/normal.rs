@@ -1,6 +1,9 @@
 //! The normal distribution, and normal data whose sd is known.
 
-use super::summaries::sample_mean;
+use std::f64::consts::TAU;
+
+use super::elicit::{interval_arguments, interval_tail};
+use super::summaries::{sample_mean, sum_squares};
 use super::univariate::{Moments, Shared, Univariate, load, range};
 use crate::batch::Domain::{Any, Count, Positive, Real, Spread};
 use crate::batch::{Argument, Family, Rule};
@@ -10,6 +13,7 @@ use crate::simd::{Lanes, Scaled, Simd, simd};
 use crate::special::{Tail, Target, normal};
 
 const DATA: &[Argument] = &[Any.scalar("mean"), Count.scalar("n"), Positive.scalar("known_sd")];
+const OBSERVED: &[Argument] = &[DATA[0], DATA[1], DATA[2], Any.scalar("sd")];
 
 /// Parameters: `mu`, `sd`.
 pub static NORMAL: Family = Family {
@@ -19,9 +23,33 @@ pub static NORMAL: Family = Family {
     rules: &[
         Shared::<Normal, 2>::RULES,
         &[
-            Rule::new("update", DATA, |block| block.map(update)).making(|| &NORMAL).even_improper().costing(8),
-            Rule::new("from_var", &[Real.scalar("mu"), Positive.scalar("var")], |block| block.map(|[mu, var]| Ok([mu, var.sqrt()])))
-                .constructing(|| &NORMAL),
+            Rule::new("update", DATA, |block| block.map(update))
+                .making(|| &NORMAL)
+                .even_improper()
+                .costing(8),
+            Rule::new("evidence", DATA, |block| block.map(evidence)).costing(20),
+            Rule::new("evidence_observed", OBSERVED, |block| block.map(observed_evidence))
+                .costing(40),
+            Rule::new("predictive", &[Positive.scalar("known_sd")], |block| {
+                block.map(|[mu, sd, known_sd]| Ok([mu, sd.hypot(known_sd)]))
+            })
+            .making(|| &NORMAL),
+            Rule::new("from_moments", &[Real.scalar("mean"), Positive.scalar("sd")], |block| {
+                block.map::<2, 2>(Ok)
+            })
+            .constructing(|| &NORMAL),
+            Rule::new("from_interval", &interval_arguments(Real), |block| {
+                block.map(|[low, high, prob]| {
+                    interval_tail(low, high, prob)
+                        .map(|(_, score)| [low.midpoint(high), (0.5 * high - 0.5 * low) / score])
+                })
+            })
+            .constructing(|| &NORMAL)
+            .costing(200),
+            Rule::new("from_var", &[Real.scalar("mu"), Positive.scalar("var")], |block| {
+                block.map(|[mu, var]| Ok([mu, var.sqrt()]))
+            })
+            .constructing(|| &NORMAL),
         ],
     ],
 };
@@ -34,6 +62,24 @@ fn update([mu, sd, mean, n, known_sd]: [f64; 5]) -> Result<[f64; 2]> {
     let (tight, loose) = if prior.1 < data.1 { (prior, data) } else { (data, prior) };
     let ratio = (tight.1 / loose.1).powi(2);
     Ok([tight.0 + (loose.0 - tight.0) * (ratio / (1.0 + ratio)), tight.1 / (1.0 + ratio).sqrt()])
+}
+
+/// The log density of the sample mean.
+fn evidence([mu, sd, mean, n, known_sd]: [f64; 5]) -> Result<[f64; 1]> {
+    let spread = sd.hypot(known_sd / n.sqrt());
+    Ok([sample_mean(mean, n)?
+        .map_or(0.0, |mean| -0.5 * (((mean - mu) / spread).powi(2) + TAU.ln()) - spread.ln())])
+}
+
+/// The log density of the observations: that of their mean, and of their deviations from it.
+fn observed_evidence([mu, sd, mean, n, known_sd, sample_sd]: [f64; 6]) -> Result<[f64; 1]> {
+    let ([of_mean], squares) =
+        (evidence([mu, sd, mean, n, known_sd])?, sum_squares(sample_sd / known_sd, n)?);
+    Ok([if n > 0.0 {
+        of_mean - (n - 1.0) * (0.5 * TAU.ln() + known_sd.ln()) - 0.5 * (n.ln() + squares)
+    } else {
+        0.0
+    }])
 }
 
 pub struct Normal;
@@ -61,7 +107,11 @@ impl Univariate<2> for Normal {
     }
 
     #[simd]
-    fn quantiles<S: Simd>(_: S, parameters: &[[Lanes<S>; 2]], targets: &[Target<S>]) -> Vec<Lanes<S>> {
+    fn quantiles<S: Simd>(
+        _: S,
+        parameters: &[[Lanes<S>; 2]],
+        targets: &[Target<S>],
+    ) -> Vec<Lanes<S>> {
         let mut points = Vec::with_capacity(targets.len());
         for (&[mu, sd], &target) in parameters.iter().zip(targets) {
             points.push(normal::quantile(target).mul_add(sd, mu));

@@ -1,27 +1,69 @@
 //! Student's t distribution, with a location and a scale.
 
-use super::univariate::{Moments, Shared, Univariate, load, range};
-use crate::batch::Domain::{Positive, Real};
-use crate::batch::Family;
+use super::elicit::interval_tail;
+use super::univariate::{Moments, Shared, Side, Slices, Univariate, load, range};
+use crate::batch::Domain::{OpenProbability, Positive, Real};
+use crate::batch::{Argument, Family, Rule};
+use crate::error::{Number, Result, invalid};
 use crate::random::{Stream, fill_gamma_with, fill_normal};
 use crate::simd::{Lanes, Scaled, Simd, simd};
 use crate::special::{Tail, Target, student};
+
+const BOUNDS: &[Argument] = &[
+    Real.scalar("low"),
+    Real.scalar("high"),
+    OpenProbability.scalar("prob"),
+    Positive.scalar("df"),
+];
 
 /// Parameters: `df`, `mu`, `scale`.
 pub static STUDENT_T: Family = Family {
     name: "StudentT",
     parameters: &[Positive.scalar("df"), Real.scalar("mu"), Positive.scalar("scale")],
     derive: None,
-    rules: &[Shared::<StudentT, 3>::RULES],
+    rules: &[
+        Shared::<StudentT, 3>::RULES,
+        &[
+            Rule::new(
+                "from_moments",
+                &[Real.scalar("mean"), Positive.scalar("sd"), Positive.scalar("df")],
+                |block| block.map(from_moments),
+            )
+            .constructing(|| &STUDENT_T),
+            Rule::new("from_interval", BOUNDS, |block| block.map(from_interval))
+                .constructing(|| &STUDENT_T)
+                .costing(1000),
+        ],
+    ],
 };
+
+fn from_moments([mean, sd, df]: [f64; 3]) -> Result<[f64; 3]> {
+    if df <= 2.0 {
+        return Err(invalid!(
+            "a t distribution has an sd only if df is above 2, but df is {}",
+            Number(df)
+        ));
+    }
+    Ok([df, mean, sd * ((df - 2.0) / df).sqrt()])
+}
+
+fn from_interval([low, high, prob, df]: [f64; 4]) -> Result<[f64; 3]> {
+    let score = StudentT::point([df, 0.0, 1.0], interval_tail(low, high, prob)?.0, Side::Upper);
+    Ok([df, low.midpoint(high), (0.5 * high - 0.5 * low) / score])
+}
 
 /// Draws √(ν/χ²), the factor that turns a normal variate into a t variate.
 #[simd]
 pub fn fill_inflation<S: Simd>(stream: &mut Stream<S>, df: &[f64], out: &mut [f64]) {
-    let (simd, shapes): (S, Vec<f64>) = (stream.simd(), df.iter().map(|df| (0.5 * df).max(f64::MIN_POSITIVE)).collect());
-    fill_gamma_with(stream, &shapes, out, #[inline(always)] |start, z| {
-        z.under(Lanes::load(simd, &shapes[start..])).sqrt()
-    });
+    let (simd, shapes): (S, Vec<f64>) =
+        (stream.simd(), df.iter().map(|df| (0.5 * df).max(f64::MIN_POSITIVE)).collect());
+    fill_gamma_with(
+        stream,
+        &shapes,
+        out,
+        #[inline(always)]
+        |start, z| z.under(Lanes::load(simd, &shapes[start..])).sqrt(),
+    );
 }
 
 pub struct StudentT;
@@ -54,13 +96,21 @@ impl Univariate<3> for StudentT {
     }
 
     #[simd]
-    fn quantiles<S: Simd>(simd: S, parameters: &[[Lanes<S>; 3]], targets: &[Target<S>]) -> Vec<Lanes<S>> {
+    fn quantiles<S: Simd>(
+        simd: S,
+        parameters: &[[Lanes<S>; 3]],
+        targets: &[Target<S>],
+    ) -> Vec<Lanes<S>> {
         let (mut both_sides, mut points) = (targets.to_vec(), Vec::with_capacity(targets.len()));
         for target in &mut both_sides {
             let p = target.probability;
             *target = Target::new(p.lt(0.5).select(p + p, 0.5), p.gt(0.0));
         }
-        for ((t, &[_, mu, scale]), target) in student::quantiles(simd, parameters, &both_sides).into_iter().zip(parameters).zip(targets) {
+        for ((t, &[_, mu, scale]), target) in student::quantiles(simd, parameters, &both_sides)
+            .into_iter()
+            .zip(parameters)
+            .zip(targets)
+        {
             let distance = target.probability.lt(0.5).select(t.times(scale).value(), 0.0);
             points.push(target.upper.select(mu + distance, mu - distance));
         }

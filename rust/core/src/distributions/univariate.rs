@@ -32,9 +32,17 @@ pub trait Univariate<const P: usize> {
     fn density_outside(_parameters: [f64; P], _x: f64) -> f64 {
         0.0
     }
-    fn quantiles<S: Simd>(simd: S, parameters: &[[Lanes<S>; P]], targets: &[Target<S>]) -> Vec<Lanes<S>>;
+    fn quantiles<S: Simd>(
+        simd: S,
+        parameters: &[[Lanes<S>; P]],
+        targets: &[Target<S>],
+    ) -> Vec<Lanes<S>>;
     fn sample<S: Simd>(stream: &mut Stream<S>, parameters: [&[f64]; P], out: &mut [f64]);
     fn moments(parameters: [f64; P]) -> Moments;
+    /// The ends of the shortest intervals, if they differ from those with equal tails.
+    fn shortest(_parameters: [&[f64]; P], _prob: &[f64]) -> Option<[Vec<f64>; 2]> {
+        None
+    }
 }
 
 /// Which tail is meant.
@@ -42,6 +50,12 @@ pub trait Univariate<const P: usize> {
 pub enum Side {
     Lower,
     Upper,
+}
+
+impl Side {
+    pub fn other(self) -> Self {
+        if self == Self::Lower { Self::Upper } else { Self::Lower }
+    }
 }
 
 /// Whether a result is wanted as it is, or as its logarithm.
@@ -80,21 +94,31 @@ pub fn probabilities<S: Simd, F: Univariate<P>, const P: usize>(
     let mut rows = Vec::with_capacity(starts.len());
     for start in starts.clone() {
         let parameters = load(simd, parameters, start);
-        rows.push((parameters, interior(Lanes::load(simd, &x[start..]), F::support(&parameters)).0));
+        rows.push((
+            parameters,
+            interior(Lanes::load(simd, &x[start..]), F::support(&parameters)).0,
+        ));
     }
     let upper = Mask::splat(simd, side == Side::Upper);
     let (none, all) = if scale == Scale::Log { (f64::NEG_INFINITY, 0.0) } else { (0.0, 1.0) };
     let (below, above) = if side == Side::Upper { (all, none) } else { (none, all) };
     for ((start, tail), (parameters, _)) in starts.zip(F::tails(simd, &rows)).zip(&rows) {
         let (x, [low, high]) = (Lanes::load(simd, &x[start..]), F::support(parameters));
-        let value = if scale == Scale::Log { tail.ln_probability(upper) } else { tail.probability(upper) };
+        let value =
+            if scale == Scale::Log { tail.ln_probability(upper) } else { tail.probability(upper) };
         let outside = x.le(low).select(below, x.ge(high).select(above, f64::NAN));
         x.within(low, high).select(value, outside).store(&mut out[start..]);
     }
 }
 
 #[simd]
-pub fn densities<S: Simd, F: Univariate<P>, const P: usize>(simd: S, parameters: [&[f64]; P], x: &[f64], scale: Scale, out: &mut [f64]) {
+pub fn densities<S: Simd, F: Univariate<P>, const P: usize>(
+    simd: S,
+    parameters: [&[f64]; P],
+    x: &[f64],
+    scale: Scale,
+    out: &mut [f64],
+) {
     for start in (0..x.len()).step_by(Lanes::<S>::LEN) {
         let row = load(simd, parameters, start);
         let (point, inside) = interior(Lanes::load(simd, &x[start..]), F::support(&row));
@@ -102,7 +126,11 @@ pub fn densities<S: Simd, F: Univariate<P>, const P: usize>(simd: S, parameters:
         if scale == Scale::Log { density.ln() } else { density.value() }.store(&mut out[start..]);
         for index in (!inside).indices().map(|lane| start + lane).filter(|&index| index < x.len()) {
             let point = x[index];
-            let density = if point.is_nan() { point } else { F::density_outside(parameters.map(|column| column[index]), point) };
+            let density = if point.is_nan() {
+                point
+            } else {
+                F::density_outside(parameters.map(|column| column[index]), point)
+            };
             out[index] = if scale == Scale::Log { density.ln() } else { density };
         }
     }
@@ -118,7 +146,8 @@ pub fn quantiles<S: Simd, F: Univariate<P>, const P: usize>(
     out: &mut [f64],
 ) {
     let starts = (0..probabilities.len()).step_by(Lanes::<S>::LEN);
-    let (mut rows, mut targets) = (Vec::with_capacity(starts.len()), Vec::with_capacity(starts.len()));
+    let (mut rows, mut targets) =
+        (Vec::with_capacity(starts.len()), Vec::with_capacity(starts.len()));
     let upper = Mask::splat(simd, side == Side::Upper);
     for start in starts.clone() {
         let p = Lanes::load(simd, &probabilities[start..]);
@@ -133,6 +162,37 @@ pub fn quantiles<S: Simd, F: Univariate<P>, const P: usize>(
     }
 }
 
+/// A family's kernels on slices of one length, for code that is not a rule.
+pub trait Slices<const P: usize>: Univariate<P> + Sized {
+    fn probabilities(parameters: [&[f64]; P], x: &[f64], side: Side, scale: Scale) -> Vec<f64> {
+        let mut out = vec![0.0; x.len()];
+        dispatch!(simd => probabilities::<_, Self, P>(simd, parameters, x, (side, scale), &mut out));
+        out
+    }
+
+    fn probability(parameters: [f64; P], x: f64, side: Side, scale: Scale) -> f64 {
+        Self::probabilities(parameters.each_ref().map(std::slice::from_ref), &[x], side, scale)[0]
+    }
+
+    fn densities(parameters: [&[f64]; P], x: &[f64], scale: Scale) -> Vec<f64> {
+        let mut out = vec![0.0; x.len()];
+        dispatch!(simd => densities::<_, Self, P>(simd, parameters, x, scale, &mut out));
+        out
+    }
+
+    fn points(parameters: [&[f64]; P], probabilities: &[f64], side: Side) -> Vec<f64> {
+        let mut out = vec![0.0; probabilities.len()];
+        dispatch!(simd => quantiles::<_, Self, P>(simd, parameters, probabilities, side, &mut out));
+        out
+    }
+
+    fn point(parameters: [f64; P], probability: f64, side: Side) -> f64 {
+        Self::points(parameters.each_ref().map(std::slice::from_ref), &[probability], side)[0]
+    }
+}
+
+impl<F: Univariate<P>, const P: usize> Slices<P> for F {}
+
 pub const POINT: &[Argument] = &[Any.scalar("x")];
 pub const LEVEL: &[Argument] = &[ProbabilityOrNan.scalar("q")];
 pub const COVERAGE: &[Argument] = &[Probability.scalar("prob")];
@@ -145,19 +205,27 @@ impl<F: Univariate<P>, const P: usize> Shared<F, P> {
     pub const RULES: &[Rule] = &[
         Rule::new("sample", &[], Self::sample).costing(3),
         Rule::new("interval", COVERAGE, Self::interval).giving(ENDS).costing(5 * F::COST),
-        Rule::new("cdf", POINT, |block| Self::probability(block, (Side::Lower, Scale::Plain))).costing(F::COST),
-        Rule::new("sf", POINT, |block| Self::probability(block, (Side::Upper, Scale::Plain))).costing(F::COST),
-        Rule::new("logcdf", POINT, |block| Self::probability(block, (Side::Lower, Scale::Log))).costing(F::COST),
-        Rule::new("logsf", POINT, |block| Self::probability(block, (Side::Upper, Scale::Log))).costing(F::COST),
+        Rule::new("cdf", POINT, |block| Self::probability(block, (Side::Lower, Scale::Plain)))
+            .costing(F::COST),
+        Rule::new("sf", POINT, |block| Self::probability(block, (Side::Upper, Scale::Plain)))
+            .costing(F::COST),
+        Rule::new("logcdf", POINT, |block| Self::probability(block, (Side::Lower, Scale::Log)))
+            .costing(F::COST),
+        Rule::new("logsf", POINT, |block| Self::probability(block, (Side::Upper, Scale::Log)))
+            .costing(F::COST),
         Rule::new("pdf", POINT, |block| Self::density(block, Scale::Plain)).costing(4),
         Rule::new("logpdf", POINT, |block| Self::density(block, Scale::Log)).costing(4),
         Rule::new("ppf", LEVEL, |block| Self::quantile(block, Side::Lower)).costing(2 * F::COST),
         Rule::new("isf", LEVEL, |block| Self::quantile(block, Side::Upper)).costing(2 * F::COST),
+        Rule::new("hdi", COVERAGE, Self::shortest).giving(ENDS).costing(12 * F::COST),
         Rule::new("mean", &[], |block| block.map(|parameters| Ok([F::moments(parameters).mean]))),
         Rule::new("var", &[], |block| block.map(|parameters| Ok([F::moments(parameters).var]))),
         Rule::new("std", &[], |block| block.map(|parameters| Ok([F::moments(parameters).sd]))),
         Rule::new("mode", &[], |block| block.map(|parameters| Ok([F::moments(parameters).mode]))),
-        Rule::new("normal_approximation", &[], |block| block.map(Self::normal_approximation)).making(|| &NORMAL),
+        Rule::new("normal_approximation", &[], |block| {
+            block.map(|parameters| normal_approximation(F::moments(parameters)))
+        })
+        .making(|| &NORMAL),
     ];
 
     fn probability(block: &mut Block<'_>, wanted: (Side, Scale)) -> Result<()> {
@@ -178,7 +246,16 @@ impl<F: Univariate<P>, const P: usize> Shared<F, P> {
         require_answers(block, &q)
     }
 
-    pub fn interval(block: &mut Block<'_>) -> Result<()> {
+    fn shortest(block: &mut Block<'_>) -> Result<()> {
+        let prob = block.column(P);
+        let Some(ends) = F::shortest(slices(&block.columns::<P>()), &prob) else {
+            return Self::interval(block);
+        };
+        block.outputs.iter_mut().zip(ends).for_each(|(out, ends)| out.copy_from_slice(&ends));
+        require_answers(block, &prob)
+    }
+
+    fn interval(block: &mut Block<'_>) -> Result<()> {
         let parameters = block.columns::<P>();
         let tails: Vec<f64> = block.column(P).iter().map(|prob| 0.5 * (1.0 - prob)).collect();
         for (side, out) in [Side::Lower, Side::Upper].into_iter().zip(&mut block.outputs) {
@@ -192,15 +269,19 @@ impl<F: Univariate<P>, const P: usize> Shared<F, P> {
         dispatch!(simd => F::sample(&mut block.stream(simd), slices(&parameters), block.outputs[0]));
         Ok(())
     }
+}
 
-    fn normal_approximation(parameters: [f64; P]) -> Result<[f64; 2]> {
-        let Moments { mean, sd, .. } = F::moments(parameters);
-        if mean.is_finite() && sd.is_finite() {
-            return Ok([mean, sd]);
-        }
-        let error = invalid!("a normal approximation needs a finite mean and sd, but they are {} and {}", Number(mean), Number(sd));
-        Err(error.remedy("use the distribution's own interval"))
+/// The parameters of the normal distribution with these moments.
+pub fn normal_approximation(Moments { mean, sd, .. }: Moments) -> Result<[f64; 2]> {
+    if mean.is_finite() && sd.is_finite() {
+        return Ok([mean, sd]);
     }
+    let error = invalid!(
+        "a normal approximation needs a finite mean and sd, but they are {} and {}",
+        Number(mean),
+        Number(sd)
+    );
+    Err(error.remedy("use the distribution's own interval"))
 }
 
 /// Borrows each column.
@@ -216,7 +297,9 @@ pub fn require_answers(block: &Block<'_>, x: &[f64]) -> Result<()> {
             && let Some(element) = (0..x.len()).find(|&k| out[k].is_nan() && !x[k].is_nan())
         {
             let error = invalid!("the computation did not converge for {}", Number(x[element]));
-            return Err(block.locate(element, error).remedy("this is a fault in Priory, so please report the parameters"));
+            return Err(block
+                .locate(element, error)
+                .remedy("this is a fault in Priory, so please report the parameters"));
         }
     }
     Ok(())

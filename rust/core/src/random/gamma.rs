@@ -4,18 +4,25 @@ use smallvec::{SmallVec, smallvec};
 
 use super::stream::CHUNK;
 use super::{Stream, fill_normal, fill_uniform};
+use crate::linalg::exp_each;
 use crate::simd::{Lanes, Scaled, Simd, simd};
 
 /// Proposes a variate for each shape, and lists the places where it was rejected.
 #[simd]
-fn propose<S: Simd>(stream: &mut Stream<S>, shapes: &[f64], out: &mut [f64], rejected: &mut Vec<usize>) {
+fn propose<S: Simd>(
+    stream: &mut Stream<S>,
+    shapes: &[f64],
+    out: &mut [f64],
+    rejected: &mut Vec<usize>,
+) {
     let simd = stream.simd();
     fill_normal(stream, out);
     for chunk in (0..shapes.len()).step_by(CHUNK) {
         let uniforms = stream.uniforms();
         for start in (chunk..shapes.len().min(chunk + CHUNK)).step_by(Lanes::<S>::LEN) {
             let shape = Lanes::load(simd, &shapes[start..]);
-            let (z, u) = (Lanes::load(simd, &out[start..]), Lanes::load(simd, &uniforms[start - chunk..]));
+            let (z, u) =
+                (Lanes::load(simd, &out[start..]), Lanes::load(simd, &uniforms[start - chunk..]));
             let d = shape + shape.lt(1.0).select(2.0 / 3.0, -1.0 / 3.0);
             let t = z * (1.0 / 3.0) / d.sqrt();
             let (root, square) = (1.0 + t, t * t);
@@ -43,7 +50,11 @@ fn propose<S: Simd>(stream: &mut Stream<S>, shapes: &[f64], out: &mut [f64], rej
 /// Each is `factor · exp(ln_uniform/shape)`. The logarithms are returned, and are zero for shapes
 /// of 1 or more; the list is empty if all shapes are.
 #[simd]
-pub fn fill_gamma_parts<S: Simd>(stream: &mut Stream<S>, shapes: &[f64], factors: &mut [f64]) -> Vec<f64> {
+pub fn fill_gamma_parts<S: Simd>(
+    stream: &mut Stream<S>,
+    shapes: &[f64],
+    factors: &mut [f64],
+) -> Vec<f64> {
     let mut pending = Vec::new();
     propose(stream, shapes, factors, &mut pending);
     while !pending.is_empty() {
@@ -86,7 +97,8 @@ pub fn fill_gamma_with<S: Simd>(
     for start in (0..out.len()).step_by(Lanes::<S>::LEN) {
         let mut variate = Scaled::plain(Lanes::load(simd, &out[start..]));
         if !logs.is_empty() {
-            variate.exponent = Lanes::load(simd, &logs[start..]) / Lanes::load(simd, &shapes[start..]);
+            variate.exponent =
+                Lanes::load(simd, &logs[start..]) / Lanes::load(simd, &shapes[start..]);
         }
         let draw = finish(start, variate);
         let draw = if draw.exponent.equals(0.0).all() { draw.factor } else { draw.value() };
@@ -97,7 +109,13 @@ pub fn fill_gamma_with<S: Simd>(
 /// Draws unit-rate gamma variates.
 #[simd]
 pub fn fill_gamma<S: Simd>(stream: &mut Stream<S>, shapes: &[f64], out: &mut [f64]) {
-    fill_gamma_with(stream, shapes, out, #[inline(always)] |_, variate| variate);
+    fill_gamma_with(
+        stream,
+        shapes,
+        out,
+        #[inline(always)]
+        |_, variate| variate,
+    );
 }
 
 /// Draws beta variates as X/(X + Y) for gamma variates X and Y.
@@ -115,12 +133,47 @@ pub fn fill_beta<S: Simd>(stream: &mut Stream<S>, alpha: &[f64], beta: &[f64], o
         let mut y = Lanes::load(simd, &factors[count + start..]);
         if !logs.is_empty() {
             let (a, b) = (Lanes::load(simd, &alpha[start..]), Lanes::load(simd, &beta[start..]));
-            let (ln_u, ln_v) = (Lanes::load(simd, &logs[start..count]), Lanes::load(simd, &logs[count + start..]));
+            let (ln_u, ln_v) =
+                (Lanes::load(simd, &logs[start..count]), Lanes::load(simd, &logs[count + start..]));
             // ln u/a − ln v/b, in a form that cannot be ∞ − ∞.
-            let lead = a.le(b).select(ln_v.mul_add(-(a / b), ln_u), ln_u.mul_add(b / a, -ln_v)) / a.min(b);
+            let lead =
+                a.le(b).select(ln_v.mul_add(-(a / b), ln_u), ln_u.mul_add(b / a, -ln_v)) / a.min(b);
             let shrink = (-lead.abs()).exp();
             (x, y) = (lead.lt(0.0).select(x * shrink, x), lead.lt(0.0).select(y, y * shrink));
         }
         (x * 0.5 / x.mul_add(0.5, y * 0.5)).store(&mut out[start..]);
+    }
+}
+
+/// Draws Dirichlet variates, for shapes that come in runs of `width`.
+#[simd]
+pub fn fill_dirichlet<S: Simd>(
+    stream: &mut Stream<S>,
+    shapes: &[f64],
+    width: usize,
+    out: &mut [f64],
+) {
+    let mut logs = fill_gamma_parts(stream, shapes, out);
+    for (log, shape) in logs.iter_mut().zip(shapes) {
+        *log /= shape.max(1e-300);
+    }
+    // Only a draw whose parts would all underflow needs its largest taken out.
+    for logs in logs.chunks_exact_mut(width).filter(|logs| logs[0] < -100.0) {
+        let peak = logs.iter().copied().fold(f64::MIN, f64::max);
+        logs.iter_mut().for_each(|log| *log -= peak);
+    }
+    exp_each(stream.simd(), &mut logs);
+    for (part, shrink) in out.iter_mut().zip(&logs) {
+        *part *= shrink;
+    }
+    let mut sums = vec![0.0; out.len() + Lanes::<S>::LEN];
+    for (start, parts) in (0..).step_by(width).zip(out.chunks_exact(width)) {
+        let sum = Lanes::splat(stream.simd(), parts.iter().sum());
+        for offset in (0..width).step_by(Lanes::<S>::LEN) {
+            sum.store(&mut sums[start + offset..]);
+        }
+    }
+    for (part, sum) in out.iter_mut().zip(&sums) {
+        *part /= sum;
     }
 }

@@ -3,8 +3,10 @@
 //! A [`Key`] names any number of independent streams. Each fixed block of work takes its own, so
 //! neither the number of threads nor the width of the lanes changes a draw.
 
+mod count;
 mod gamma;
 mod stream;
 
-pub use gamma::{fill_beta, fill_gamma, fill_gamma_parts, fill_gamma_with};
-pub use stream::{Key, Stream, fill_normal, fill_uniform};
+pub use count::{fill_binomial, fill_poisson};
+pub use gamma::{fill_beta, fill_dirichlet, fill_gamma, fill_gamma_parts, fill_gamma_with};
+pub use stream::{Key, Stream, fill_normal, fill_uniform, mix};

@@ -12,7 +12,7 @@ pub const CHUNK: usize = 16;
 
 /// The finaliser of SplitMix64: a bijection in which every bit affects every other.
 #[inline(always)]
-fn mix(word: u64) -> u64 {
+pub fn mix(word: u64) -> u64 {
     let word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     word ^ (word >> 31)
@@ -113,7 +113,8 @@ impl<S: Simd> Stream<S> {
             let radius = (-2.0 * Lanes::load(simd, &pair[0][start..]).ln_normal()).abs().sqrt();
             let half_turn = Lanes::load(simd, &pair[1][start..]) - 0.5;
             let square = half_turn * half_turn;
-            let (sine, cosine) = (half_turn * polynomial(square, &SINE), polynomial(square, &COSINE));
+            let (sine, cosine) =
+                (half_turn * polynomial(square, &SINE), polynomial(square, &COSINE));
             ((cosine - sine) * (cosine + sine) * radius).store(&mut pair[0][start..]);
             ((sine + sine) * cosine * radius).store(&mut pair[1][start..]);
         }
@@ -121,26 +122,26 @@ impl<S: Simd> Stream<S> {
     }
 }
 
-    /// Fills a slice with uniforms on (0, 1].
-    #[simd]
-    pub fn fill_uniform<S: Simd>(stream: &mut Stream<S>, out: &mut [f64]) {
-        let (chunks, rest) = out.as_chunks_mut();
-        for chunk in chunks {
-            *chunk = stream.uniforms();
-        }
-        if !rest.is_empty() {
-            rest.copy_from_slice(&stream.uniforms()[..rest.len()]);
-        }
+/// Fills a slice with uniforms on (0, 1].
+#[simd]
+pub fn fill_uniform<S: Simd>(stream: &mut Stream<S>, out: &mut [f64]) {
+    let (chunks, rest) = out.as_chunks_mut();
+    for chunk in chunks {
+        *chunk = stream.uniforms();
     }
+    if !rest.is_empty() {
+        rest.copy_from_slice(&stream.uniforms()[..rest.len()]);
+    }
+}
 
-    /// Fills a slice with standard normals.
-    #[simd]
-    pub fn fill_normal<S: Simd>(stream: &mut Stream<S>, out: &mut [f64]) {
-        let (chunks, rest) = out.as_chunks_mut::<{ 2 * CHUNK }>();
-        for chunk in chunks {
-            chunk.copy_from_slice(stream.normals().as_flattened());
-        }
-        if !rest.is_empty() {
-            rest.copy_from_slice(&stream.normals().as_flattened()[..rest.len()]);
-        }
+/// Fills a slice with standard normals.
+#[simd]
+pub fn fill_normal<S: Simd>(stream: &mut Stream<S>, out: &mut [f64]) {
+    let (chunks, rest) = out.as_chunks_mut::<{ 2 * CHUNK }>();
+    for chunk in chunks {
+        chunk.copy_from_slice(stream.normals().as_flattened());
     }
+    if !rest.is_empty() {
+        rest.copy_from_slice(&stream.normals().as_flattened()[..rest.len()]);
+    }
+}

@@ -2,8 +2,8 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use super::tables::{ATANH, EXP};
 use super::lanes::Operand;
+use super::tables::{ATANH, EXP};
 use super::{Lanes, Mask, Simd, simd};
 
 /// ln 2 with its low bits cleared, so that a product with any exponent is exact, and the rest.
@@ -19,7 +19,8 @@ pub fn polynomial<S: Simd, const N: usize>(x: Lanes<S>, coefficients: &[f64; N])
     let mut chains = [Lanes::splat(x.simd(), 0.0); 2];
     for k in (1..N).rev() {
         let coefficient = Lanes::splat(x.simd(), coefficients[k]);
-        chains[k % 2] = if k + 2 < N { chains[k % 2].mul_add(square, coefficient) } else { coefficient };
+        chains[k % 2] =
+            if k + 2 < N { chains[k % 2].mul_add(square, coefficient) } else { coefficient };
     }
     chains[0].mul_add(x, chains[1]).mul_add(x, coefficients[0])
 }
@@ -43,7 +44,10 @@ impl<S: Simd> Scaled<S> {
     /// This number in the chosen lanes, and another in the rest.
     #[inline(always)]
     pub fn or(self, chosen: Mask<S>, other: Self) -> Self {
-        Self { factor: chosen.select(self.factor, other.factor), exponent: chosen.select(self.exponent, other.exponent) }
+        Self {
+            factor: chosen.select(self.factor, other.factor),
+            exponent: chosen.select(self.exponent, other.exponent),
+        }
     }
 
     /// The number times a positive one.
@@ -62,17 +66,23 @@ impl<S: Simd> Scaled<S> {
     #[inline(always)]
     pub fn under(self, other: impl Operand<S>) -> Self {
         let other = other.lanes(self.factor.simd());
-        Self { exponent: -self.exponent, ..self }.with_factor(other / self.factor, other, [-1.0, 1.0])
+        Self { exponent: -self.exponent, ..self }.with_factor(
+            other / self.factor,
+            other,
+            [-1.0, 1.0],
+        )
     }
 
     /// Takes a new factor, a product of powers of the old and `other`, by logarithms if need be.
     #[inline(always)]
     fn with_factor(self, factor: Lanes<S>, other: Lanes<S>, powers: [f64; 2]) -> Self {
-        let (direct, fits) = (Self { factor, ..self }, factor.within(f64::MIN_POSITIVE, f64::INFINITY));
+        let (direct, fits) =
+            (Self { factor, ..self }, factor.within(f64::MIN_POSITIVE, f64::INFINITY));
         if fits.all() {
             return direct;
         }
-        let exponent = self.exponent + powers[0] * ln_of_any(self.factor) + powers[1] * ln_of_any(other);
+        let exponent =
+            self.exponent + powers[0] * ln_of_any(self.factor) + powers[1] * ln_of_any(other);
         direct.or(fits, Self { factor: Lanes::splat(other.simd(), 1.0), exponent })
     }
 
@@ -154,7 +164,11 @@ impl<S: Simd> Lanes<S> {
     /// ln x.
     #[inline(always)]
     pub fn ln(self) -> Self {
-        if self.within(f64::MIN_POSITIVE, f64::INFINITY).all() { self.ln_normal() } else { ln_of_any(self) }
+        if self.within(f64::MIN_POSITIVE, f64::INFINITY).all() {
+            self.ln_normal()
+        } else {
+            ln_of_any(self)
+        }
     }
 
     /// ln(1 + x).

@@ -20,7 +20,11 @@ impl<S: Simd> Fields<S, 2> for Scaled<S> {
 
 /// The lanes of one group, packed into full rows. The last row is padded with repeats.
 #[simd]
-pub fn gather<S: Simd, const I: usize, const R: usize>(simd: S, rows: &[Sorted<S, I, R>], group: usize) -> Vec<[Lanes<S>; I]> {
+pub fn gather<S: Simd, const I: usize, const R: usize>(
+    simd: S,
+    rows: &[Sorted<S, I, R>],
+    group: usize,
+) -> Vec<[Lanes<S>; I]> {
     let width = Lanes::<S>::LEN;
     let mut count = 0;
     for (_, groups) in rows {

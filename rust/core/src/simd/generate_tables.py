@@ -141,13 +141,17 @@ def main() -> None:
         "Φ⁻¹(p)/(2p − 1) in w − 3.125, where w = −ln(4p(1 − p)) ≤ 6.25.",
         polynomial(lambda t: normal_quantile_ratio(t + 3.125), -3.125, 3.125, 25),
     )
-    top, bottom = rational(lambda t: mp.sqrt(2) * (t + 2.5) - normal_quantile_ratio((t + 2.5) ** 2), 0, 24.8, 18)
+    top, bottom = rational(
+        lambda t: mp.sqrt(2) * (t + 2.5) - normal_quantile_ratio((t + 2.5) ** 2), 0, 24.8, 18
+    )
     emit("QUANTILE_TAIL_TOP", "Numerator of √(2w) − Φ⁻¹(p)/(2p − 1) in √w − 2.5, beyond.", top)
     emit("QUANTILE_TAIL_BOTTOM", "Its denominator.", bottom)
     student = mp.taylor(lambda u: mp.sinc(1j * u / 2).real ** -0.5, 0, 20)[2::2]
     emit("STUDENT", "The coefficients of ζ⁴, ζ⁸, … in (sinh(ζ²/2)/(ζ²/2))^(−1/2).", student)
     table = uniform_table()
-    print("\n/// Row k − 1 is fₖ/δ^(k mod 2) in δ², where fₖ is the coefficient of ζᵏ in Temme's f.")
+    print(
+        "\n/// Row k − 1 is fₖ/δ^(k mod 2) in δ², where fₖ is the coefficient of ζᵏ in Temme's f."
+    )
     print(f"pub const UNIFORM: [[f64; {len(table[0])}]; {len(table)}] = [")
     print(",\n".join(literal(row) for row in table) + "];")
 

@@ -14,7 +14,16 @@ pub struct Mask<S: Simd>([S::mask64s; 2]);
 
 macro_rules! both {
     ($half:ident => $body:expr) => {
-        [{ let $half = 0; $body }, { let $half = 1; $body }]
+        [
+            {
+                let $half = 0;
+                $body
+            },
+            {
+                let $half = 1;
+                $body
+            },
+        ]
     };
 }
 
@@ -85,7 +94,9 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub fn load_or(simd: S, values: &[f64], padding: f64) -> Self {
         if let Some(values) = values.get(..Self::LEN) {
-            return Self(both!(h => S::f64s::from_slice(simd, &values[h * Self::HALF..][..Self::HALF])));
+            return Self(
+                both!(h => S::f64s::from_slice(simd, &values[h * Self::HALF..][..Self::HALF])),
+            );
         }
         let mut lanes = Self::splat(simd, padding);
         for (lane, &value) in values.iter().enumerate() {

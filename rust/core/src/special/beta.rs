@@ -3,7 +3,8 @@
 use super::fraction::Lower;
 use super::inversion::{self, Integral, Search};
 use super::{
-    Ratio, Stirling, Tail, Target, ln_factorial_small, ln_rising_excess, power_series, regions, start, uniform,
+    FLOOR, Ratio, Stirling, Tail, Target, ln_factorial_small, ln_rising_excess, power_series,
+    regions, start, uniform,
 };
 use crate::simd::{Lanes, Mask, Scaled, Simd, simd};
 
@@ -102,7 +103,8 @@ pub fn tails<S: Simd>(simd: S, points: &[Point<S>]) -> Vec<Tail<S>> {
         rows.push(([a, b, x, gap.abs(), deviance], regions));
         flips.push(flip);
     }
-    let mut tails = regions::tails(simd, &rows, [by_series, by_expansion, by_fraction, by_fraction]);
+    let mut tails =
+        regions::tails(simd, &rows, [by_series, by_expansion, by_fraction, by_fraction]);
     for (tail, &flip) in tails.iter_mut().zip(&flips) {
         *tail = tail.mirrored(flip);
     }
@@ -129,6 +131,52 @@ fn by_fraction<S: Simd>(_: S, &[a, b, x, lambda, deviance]: &[Lanes<S>; 5]) -> T
     Tail::new(peak.factor * size / slope, peak.exponent - deviance, slope)
 }
 
+/// Shapes, and odds that may lie beyond the range of doubles.
+pub type Position<S> = ([Lanes<S>; 2], Scaled<S>);
+
+/// The nearest point whose odds are in range, and how far each tail's logarithm falls beyond it.
+#[inline(always)]
+fn nearest<S: Simd>(&([a, b], odds): &Position<S>) -> (Point<S>, Option<[Lanes<S>; 2]>) {
+    let value = odds.value();
+    let point = Point::from_odds(a, b, value.clamp(FLOOR, 1.0 / FLOOR));
+    if value.within(FLOOR, 1.0 / FLOOR).all() {
+        return (point, None);
+    }
+    let ln_odds = odds.ln();
+    (point, Some([a * (ln_odds - FLOOR.ln()).min(0.0), b * (-ln_odds - FLOOR.ln()).min(0.0)]))
+}
+
+/// The tail beyond each position, by a function that gives the tails of points.
+#[simd]
+pub fn tails_at<S: Simd>(
+    simd: S,
+    rows: &[Position<S>],
+    method: fn(S, &[Point<S>]) -> Vec<Tail<S>>,
+) -> Vec<Tail<S>> {
+    let (mut points, mut beyond) = (Vec::with_capacity(rows.len()), Vec::new());
+    for (index, row) in rows.iter().enumerate() {
+        let (point, falls) = nearest(row);
+        points.push(point);
+        beyond.extend(falls.map(|falls| (index, falls)));
+    }
+    let (mut tails, every) = (method(simd, &points), Mask::splat(simd, true));
+    for (index, [lower, upper]) in beyond {
+        tails[index] = tails[index].lowered(lower).mirrored(every).lowered(upper).mirrored(every);
+    }
+    tails
+}
+
+/// The logarithm of the density of logit x.
+#[simd]
+pub fn ln_density_at<S: Simd>(_: S, row: &Position<S>) -> Lanes<S> {
+    let (point, falls) = nearest(row);
+    let (Point { a, b, .. }, [first, second]) = (point, point.ratios());
+    let ln_density = peak(a, b).times(a.min(b) * (a.max(b) / (a + b))).ln()
+        - first.deviance()
+        - second.deviance();
+    if let Some([lower, upper]) = falls { ln_density + lower + upper } else { ln_density }
+}
+
 /// A beta distribution, seen as a distribution of odds.
 pub struct Odds;
 
@@ -147,7 +195,11 @@ impl Integral for Odds {
 }
 
 /// The odds x/(1 − x) of the point with each target's tail, for rows of the two shapes.
-pub fn quantile_odds<S: Simd>(simd: S, shapes: &[[Lanes<S>; 2]], targets: &[Target<S>]) -> Vec<Scaled<S>> {
+pub fn quantile_odds<S: Simd>(
+    simd: S,
+    shapes: &[[Lanes<S>; 2]],
+    targets: &[Target<S>],
+) -> Vec<Scaled<S>> {
     inversion::solve::<S, Odds>(simd, shapes, targets, &start::beta(simd, shapes, targets))
 }
 

@@ -33,7 +33,13 @@ impl<S: Simd> Ratio<S> {
             excess = ordinary.select(excess, 0.0);
         }
         let near = near & ordinary;
-        Self { shape, leading, excess, uncancelled: near.select(0.0, gap), weight: near.select(0.0, shape) }
+        Self {
+            shape,
+            leading,
+            excess,
+            uncancelled: near.select(0.0, gap),
+            weight: near.select(0.0, shape),
+        }
     }
 
     /// (a + `extra`) ln λ − (z − a).

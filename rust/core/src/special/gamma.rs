@@ -1,8 +1,11 @@
 //! The incomplete gamma function and its inverse. Slopes are with respect to ln x.
 
+use super::beta::Position;
 use super::fraction::{Lower, Upper};
 use super::inversion::{self, Integral, Search};
-use super::{FLOOR, Ratio, Stirling, Tail, Target, ln_factorial_small, power_series, regions, start, uniform};
+use super::{
+    FLOOR, Ratio, Stirling, Tail, Target, ln_factorial_small, power_series, regions, start, uniform,
+};
 use crate::simd::{Lanes, Mask, Scaled, Simd, simd};
 
 /// A point of a unit-rate gamma distribution.
@@ -37,14 +40,22 @@ pub fn tails<S: Simd>(simd: S, points: &[Point<S>]) -> Vec<Tail<S>> {
 
 /// z = x · `scale`, or `scale`/x if `INVERSE`, and z − a with one rounding of the product.
 #[inline(always)]
-fn standardise<S: Simd, const INVERSE: bool>(a: Lanes<S>, scale: Lanes<S>, x: Lanes<S>) -> [Lanes<S>; 2] {
-    let (z, gap) = if INVERSE { (scale / x, a.fused(-x, scale) / x) } else { (x * scale, x.fused(scale, -a)) };
+fn standardise<S: Simd, const INVERSE: bool>(
+    a: Lanes<S>,
+    scale: Lanes<S>,
+    x: Lanes<S>,
+) -> [Lanes<S>; 2] {
+    let (z, gap) =
+        if INVERSE { (scale / x, a.fused(-x, scale) / x) } else { (x * scale, x.fused(scale, -a)) };
     [z, gap.abs().lt(f64::INFINITY).select(gap, z - a)]
 }
 
 /// The tails of rows of (\[shape, rate\], x), or of an inverse gamma's (\[shape, scale\], x).
 #[simd]
-pub fn scaled_tails<S: Simd, const INVERSE: bool>(simd: S, rows: &[([Lanes<S>; 2], Lanes<S>)]) -> Vec<Tail<S>> {
+pub fn scaled_tails<S: Simd, const INVERSE: bool>(
+    simd: S,
+    rows: &[([Lanes<S>; 2], Lanes<S>)],
+) -> Vec<Tail<S>> {
     let mut points = Vec::with_capacity(rows.len());
     for &([a, scale], x) in rows {
         let [z, gap] = standardise::<S, INVERSE>(a, scale, x);
@@ -65,16 +76,52 @@ pub fn scaled_tails<S: Simd, const INVERSE: bool>(simd: S, rows: &[([Lanes<S>; 2
     tails
 }
 
+/// The tail beyond each point of a unit-rate gamma, for rows that begin with the shape.
+#[simd]
+pub fn tails_at<S: Simd>(simd: S, rows: &[Position<S>]) -> Vec<Tail<S>> {
+    let mut points = Vec::with_capacity(rows.len());
+    for &([a, _], z) in rows {
+        let x = z.value().clamp(FLOOR, 1.0 / FLOOR);
+        points.push(Point { a, x, gap: x - a });
+    }
+    let mut tails = tails(simd, &points);
+    for ((tail, point), (_, z)) in tails.iter_mut().zip(&points).zip(rows) {
+        if point.x.le(FLOOR).any() {
+            *tail = tail.lowered(point.a * (z.ln() - FLOOR.ln()));
+        }
+    }
+    tails
+}
+
+/// The logarithm of the density of ln x, for a unit-rate gamma.
+#[simd]
+pub fn ln_density_at<S: Simd>(simd: S, &([a, _], z): &Position<S>) -> Lanes<S> {
+    let (x, Stirling { root, correction }) =
+        (z.value().clamp(FLOOR, 1.0 / FLOOR), Stirling::new(a));
+    let ln_density =
+        (a / root).ln() - correction - Ratio::new(a, x, Lanes::splat(simd, 1.0), x - a).deviance();
+    if x.le(FLOOR).any() { ln_density + a * (z.ln() - FLOOR.ln()).min(0.0) } else { ln_density }
+}
+
 /// The density of a gamma variable with rate `scale`, or of an inverse gamma variable.
 #[simd]
-pub fn density<S: Simd, const INVERSE: bool>(a: Lanes<S>, scale: Lanes<S>, x: Lanes<S>) -> Scaled<S> {
+pub fn density<S: Simd, const INVERSE: bool>(
+    a: Lanes<S>,
+    scale: Lanes<S>,
+    x: Lanes<S>,
+) -> Scaled<S> {
     let a = a.max(f64::MIN_POSITIVE);
-    let (Stirling { root, correction }, [_, gap]) = (Stirling::new(a), standardise::<S, INVERSE>(a, scale, x));
+    let (Stirling { root, correction }, [_, gap]) =
+        (Stirling::new(a), standardise::<S, INVERSE>(a, scale, x));
     if INVERSE {
         let exponent = Ratio::new(a, 1.0 / x, scale, gap).exponent(1.0) - correction;
         Scaled { factor: a / root, exponent }.times(a).over(scale)
     } else {
-        Scaled { factor: 1.0 / root, exponent: Ratio::new(a, x, scale, gap).exponent(-1.0) - correction }.times(scale)
+        Scaled {
+            factor: 1.0 / root,
+            exponent: Ratio::new(a, x, scale, gap).exponent(-1.0) - correction,
+        }
+        .times(scale)
     }
 }
 
@@ -126,7 +173,11 @@ impl Integral for UnitRate {
 
 /// The unit-rate point with each target's tail, for rows that begin with the shape.
 #[simd]
-pub fn quantiles<S: Simd>(simd: S, rows: &[[Lanes<S>; 2]], targets: &[Target<S>]) -> Vec<Scaled<S>> {
+pub fn quantiles<S: Simd>(
+    simd: S,
+    rows: &[[Lanes<S>; 2]],
+    targets: &[Target<S>],
+) -> Vec<Scaled<S>> {
     // As b grows, b times a beta variable's odds tends to a gamma variable. Shapes past the cap
     // have an exact start, which is proportional to the shape.
     let mut shapes = Vec::with_capacity(rows.len());

@@ -70,7 +70,10 @@ impl<S: Simd> Start<S> {
     /// This estimate in the chosen lanes, and another in the rest.
     #[inline(always)]
     pub fn or(self, chosen: Mask<S>, other: Self) -> Self {
-        Self { position: self.position.or(chosen, other.position), exact: chosen.select(self.exact, other.exact) }
+        Self {
+            position: self.position.or(chosen, other.position),
+            exact: chosen.select(self.exact, other.exact),
+        }
     }
 }
 
@@ -89,14 +92,25 @@ pub trait Integral {
     /// The tail at each search's position.
     fn tails<S: Simd>(simd: S, rows: &[Search<S>]) -> Vec<Tail<S>>;
     /// The first four, with respect to v.
-    fn log_density_derivatives<S: Simd>(a: Lanes<S>, b: Lanes<S>, position: Lanes<S>) -> [Lanes<S>; 4];
+    fn log_density_derivatives<S: Simd>(
+        a: Lanes<S>,
+        b: Lanes<S>,
+        position: Lanes<S>,
+    ) -> [Lanes<S>; 4];
 }
 
 /// The quantile for each row of shapes, target and estimate.
 #[simd]
-pub fn solve<S: Simd, I: Integral>(simd: S, shapes: &[[Lanes<S>; 2]], targets: &[Target<S>], starts: &[Start<S>]) -> Vec<Scaled<S>> {
-    let (low, high) = (Lanes::splat(simd, f64::MIN_POSITIVE), Lanes::splat(simd, 1.0 / f64::MIN_POSITIVE));
-    let (mut roots, mut searches) = (Vec::with_capacity(shapes.len()), Vec::with_capacity(shapes.len()));
+pub fn solve<S: Simd, I: Integral>(
+    simd: S,
+    shapes: &[[Lanes<S>; 2]],
+    targets: &[Target<S>],
+    starts: &[Start<S>],
+) -> Vec<Scaled<S>> {
+    let (low, high) =
+        (Lanes::splat(simd, f64::MIN_POSITIVE), Lanes::splat(simd, 1.0 / f64::MIN_POSITIVE));
+    let (mut roots, mut searches) =
+        (Vec::with_capacity(shapes.len()), Vec::with_capacity(shapes.len()));
     for ((&[a, b], target), &Start { position, exact }) in shapes.iter().zip(targets).zip(starts) {
         let first = position.factor.within(low, high).select(position.factor, 1.0);
         roots.push(position);
@@ -108,7 +122,12 @@ pub fn solve<S: Simd, I: Integral>(simd: S, shapes: &[[Lanes<S>; 2]], targets: &
 
 /// Sets the roots of the searches that are still open, having taken this many steps.
 #[simd]
-fn finish<S: Simd, I: Integral>(simd: S, searches: &[Sorted<S, 6, 1>], steps: usize, roots: &mut [Scaled<S>]) {
+fn finish<S: Simd, I: Integral>(
+    simd: S,
+    searches: &[Sorted<S, 6, 1>],
+    steps: usize,
+    roots: &mut [Scaled<S>],
+) {
     let open = gather(simd, searches, 0);
     if open.is_empty() || steps == FAST_STEPS + BISECTIONS {
         return;
@@ -136,7 +155,8 @@ fn advance<S: Simd>(
     let [a, b, position, low, high, signed] = *search;
     let target = Target::from_signed(signed);
     let direct = tail.mass.value();
-    let other = Tail::new(1.0 - direct, Lanes::splat(simd, 0.0), -tail.slope * direct / (1.0 - direct));
+    let other =
+        Tail::new(1.0 - direct, Lanes::splat(simd, 0.0), -tail.slope * direct / (1.0 - direct));
     let Tail { mass, slope } = tail.or(tail.is_upper().same(target.upper), other);
     let ratio = target.probability / mass.factor;
     let mut miss = ratio.ln_normal() - mass.exponent;
@@ -150,15 +170,18 @@ fn advance<S: Simd>(
     let change = newton * reverted_series(newton, miss, bend, derivatives);
     let size = bend.abs() + miss.abs();
     let small = size.lt(2.0 * FINAL_STEP) & newton.abs().lt(2.0 * FINAL_STEP);
-    let at_noise = miss.abs().le(mass.exponent.abs().max(1.0) * f64::EPSILON) | newton.abs().lt(f64::EPSILON);
-    let (root, open) = (Scaled { factor: position, exponent: small.select(change, 0.0) }, !small & !at_noise);
+    let at_noise =
+        miss.abs().le(mass.exponent.abs().max(1.0) * f64::EPSILON) | newton.abs().lt(f64::EPSILON);
+    let (root, open) =
+        (Scaled { factor: position, exponent: small.select(change, 0.0) }, !small & !at_noise);
     if !open.any() {
         return (root, (*search, [open]));
     }
 
     // Far from the root, take the slope to be exponential in v, as it is in either tail.
     let far = newton * (bend.max(-0.98).ln_1p() / bend.max(-0.98));
-    let change = (size.lt(0.5) & newton.abs().lt(0.5)).select(change, bend.abs().lt(1e-8).select(newton, far));
+    let change = (size.lt(0.5) & newton.abs().lt(0.5))
+        .select(change, bend.abs().lt(1e-8).select(newton, far));
     let too_low = miss.lt(0.0).same(target.upper);
     let (low, high) = (too_low.select(position, low), too_low.select(high, position));
     let proposal = Scaled { factor: position, exponent: change }.value();
@@ -172,7 +195,12 @@ fn advance<S: Simd>(
 /// With h the slope, k = h′/h obeys k = ℓ′ − h for the log density ℓ. Each derivative below is
 /// scaled by the matching power of Newton's step, and the reversion is Abramowitz and Stegun 3.6.25.
 #[inline(always)]
-fn reverted_series<S: Simd>(newton: Lanes<S>, miss: Lanes<S>, k: Lanes<S>, log_density: [Lanes<S>; 4]) -> Lanes<S> {
+fn reverted_series<S: Simd>(
+    newton: Lanes<S>,
+    miss: Lanes<S>,
+    k: Lanes<S>,
+    log_density: [Lanes<S>; 4],
+) -> Lanes<S> {
     let square = newton * newton;
     let k1 = log_density[1].mul_add(square, -miss * k);
     let h2 = k.mul_add(k, k1);
@@ -182,7 +210,10 @@ fn reverted_series<S: Simd>(newton: Lanes<S>, miss: Lanes<S>, k: Lanes<S>, log_d
     let h4 = k.mul_add(k2.mul_add(3.0, h3), (3.0 * k1).mul_add(h2, k3));
     let [a2, a3, a4, a5] = [k * 0.5, h2 * (1.0 / 6.0), h3 * (1.0 / 24.0), h4 * (1.0 / 120.0)];
     let a22 = a2 * a2;
-    let fourth = a22.mul_add(a22.mul_add(14.0, -21.0 * a3), (6.0 * a2).mul_add(a4, (3.0 * a3).mul_add(a3, -a5)));
+    let fourth = a22.mul_add(
+        a22.mul_add(14.0, -21.0 * a3),
+        (6.0 * a2).mul_add(a4, (3.0 * a3).mul_add(a3, -a5)),
+    );
     let third = (5.0 * a2).mul_add(a3 - a22, -a4);
     1.0 + (fourth + third + a22.mul_add(2.0, -a3) - a2)
 }

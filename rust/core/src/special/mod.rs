@@ -18,7 +18,10 @@ mod uniform;
 
 pub use deviance::Ratio;
 pub use inversion::Target;
-pub use log_gamma::{Stirling, ln_factorial_small, ln_rising_excess};
+pub use log_gamma::{
+    Stirling, half_rising_excess, ln_factorial_small, ln_multinomial, ln_rising_derivatives,
+    ln_rising_excess, rising_parts,
+};
 pub use tail::Tail;
 
 /// A term this small, relative to its sum, ends a series or a continued fraction.

@@ -8,7 +8,13 @@ use crate::simd::{Lanes, Simd, simd};
 /// This is DLMF 8.17.7 for x ≤ 1/2 and `bx` ≲ 1. With x = 0 it is the gamma series 8.7.1 in `bx`.
 /// `decay` is the density's other factor, (1 − x)ᵇ.
 #[simd]
-pub fn tail<S: Simd>(a: Lanes<S>, x: Lanes<S>, bx: Lanes<S>, ln_front: Lanes<S>, decay: Lanes<S>) -> Tail<S> {
+pub fn tail<S: Simd>(
+    a: Lanes<S>,
+    x: Lanes<S>,
+    bx: Lanes<S>,
+    ln_front: Lanes<S>,
+    decay: Lanes<S>,
+) -> Tail<S> {
     let mut power = x - bx;
     let (head, mut sum) = (power / (a + 1.0), Lanes::splat(a.simd(), 0.0));
     // The terms at least halve, so they are negligible before the last.

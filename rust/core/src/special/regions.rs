@@ -8,7 +8,11 @@ pub type Method<S, const I: usize> = fn(S, &[Lanes<S>; I]) -> Tail<S>;
 
 /// The tail in every lane, by the method of the lane's region.
 #[simd]
-pub fn tails<S: Simd, const I: usize, const R: usize>(simd: S, rows: &[Sorted<S, I, R>], methods: [Method<S, I>; R]) -> Vec<Tail<S>> {
+pub fn tails<S: Simd, const I: usize, const R: usize>(
+    simd: S,
+    rows: &[Sorted<S, I, R>],
+    methods: [Method<S, I>; R],
+) -> Vec<Tail<S>> {
     let mut tails = Vec::with_capacity(rows.len());
     for _ in rows {
         tails.push(Tail::placeholder(simd));
@@ -37,7 +41,8 @@ pub fn apply<S: Simd, const I: usize, const R: usize>(
             *tail = method(simd, inputs);
         }
     } else if any {
-        let results = gather(simd, rows, region).iter().map(|inputs| method(simd, inputs)).collect();
+        let results =
+            gather(simd, rows, region).iter().map(|inputs| method(simd, inputs)).collect();
         scatter(simd, rows, region, results, tails);
     }
 }

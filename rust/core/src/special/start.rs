@@ -8,7 +8,8 @@ use crate::simd::{Lanes, Scaled, Simd, Sorted, gather, scatter, simd};
 /// Estimates the odds x/(1 − x) at which each beta distribution has its target's tail.
 #[simd]
 pub fn beta<S: Simd>(simd: S, shapes: &[[Lanes<S>; 2]], targets: &[Target<S>]) -> Vec<Start<S>> {
-    let (mut starts, mut rows) = (Vec::with_capacity(shapes.len()), Vec::with_capacity(shapes.len()));
+    let (mut starts, mut rows) =
+        (Vec::with_capacity(shapes.len()), Vec::with_capacity(shapes.len()));
     for (&[a, b], &target) in shapes.iter().zip(targets) {
         let total = a + b;
         let (p, q) = (a / total, b / total);
@@ -39,7 +40,8 @@ pub fn replace_by_tails<S: Simd>(simd: S, rows: &[Sorted<S, 3, 1>], starts: &mut
 /// Inverts the leading terms of the tail at either end, for a ≤ b.
 #[simd]
 fn in_tail<S: Simd>(a: Lanes<S>, b: Lanes<S>, target: Target<S>) -> Start<S> {
-    let (ln_lower, ln_upper) = target.upper.swap(target.probability.ln(), (-target.probability).ln_1p());
+    let (ln_lower, ln_upper) =
+        target.upper.swap(target.probability.ln(), (-target.probability).ln_1p());
     let (excess, base) = ln_rising_excess(b, a);
     // ln(a B(a, b))/a + ln(base)
     let constant = ln_factorial_per_unit(a) - excess / a;

@@ -13,24 +13,12 @@ const NORMAL_DF: f64 = 1e40;
 /// The tail of |T| beyond each t ≥ 0, for rows of (ν, t).
 #[simd]
 pub fn tails<S: Simd>(simd: S, rows: &[[Lanes<S>; 2]]) -> Vec<Tail<S>> {
-    let mut points = Vec::with_capacity(rows.len());
-    let mut beyond = false;
+    let mut positions = Vec::with_capacity(rows.len());
     for &[df, t] in rows {
         let df = df.clamp(FLOOR, (t * t * NORMAL_DF).max(NORMAL_DF));
-        let odds = t * (t / df);
-        beyond |= !odds.within(FLOOR, 1.0 / FLOOR).all();
-        points.push(Point::from_odds(Lanes::splat(simd, 0.5), 0.5 * df, odds.clamp(FLOOR, 1.0 / FLOOR)));
+        positions.push(([Lanes::splat(simd, 0.5), 0.5 * df], Scaled::plain(t).over(df).times(t)));
     }
-    let mut tails = point_tails(simd, &mut points);
-    if beyond {
-        let every = Mask::splat(simd, true);
-        for ((tail, point), &[_, t]) in tails.iter_mut().zip(&points).zip(rows) {
-            let ln_odds = 2.0 * t.ln() - (2.0 * point.b).ln();
-            let upper = tail.mirrored(every).lowered(point.b * (-FLOOR.ln() - ln_odds).min(0.0));
-            *tail = upper.mirrored(every).lowered(0.5 * (ln_odds - FLOOR.ln()).min(0.0));
-        }
-    }
-    tails
+    beta::tails_at(simd, &positions, point_tails)
 }
 
 /// The density of T.
@@ -44,20 +32,24 @@ pub fn density<S: Simd>(df: Lanes<S>, t: Lanes<S>) -> Scaled<S> {
     if !finite.all() {
         depth = finite.select(depth, 2.0 * t.abs().ln() - df.ln());
     }
-    Scaled { factor: (2.0 * (base / df)).sqrt() * (1.0 / ROOT_TAU), exponent: (df + 1.0).mul_add(-0.5 * depth, excess) }
+    Scaled {
+        factor: (2.0 * (base / df)).sqrt() * (1.0 / ROOT_TAU),
+        exponent: (df + 1.0).mul_add(-0.5 * depth, excess),
+    }
 }
 
 /// The beta tails of points whose first shape is 1/2.
 #[simd]
-fn point_tails<S: Simd>(simd: S, points: &mut [Point<S>]) -> Vec<Tail<S>> {
+fn point_tails<S: Simd>(simd: S, points: &[Point<S>]) -> Vec<Tail<S>> {
+    let mut points = points.to_vec();
     let mut rows = Vec::with_capacity(points.len());
-    for Point { b, x, y, active, .. } in &mut *points {
+    for Point { b, x, y, active, .. } in &mut points {
         // Nearer the centre the smaller tail is the inner one, which the expansion lacks.
         let expansion = b.ge(10.0) & (*b * *x).ge(0.2) & x.le(((*b - 7.0) * 0.05).min(0.6));
         *active = !expansion;
         rows.push(([*b, *x, *y], [expansion]));
     }
-    let mut tails = beta::tails(simd, points);
+    let mut tails = beta::tails(simd, &points);
     regions::apply(simd, &rows, 0, by_expansion, &mut tails);
     tails
 }
@@ -67,7 +59,7 @@ struct Magnitude;
 impl Integral for Magnitude {
     #[simd]
     fn tails<S: Simd>(simd: S, rows: &[Search<S>]) -> Vec<Tail<S>> {
-        point_tails(simd, &mut Point::from_searches(rows))
+        point_tails(simd, &Point::from_searches(rows))
     }
 
     #[inline(always)]
@@ -98,7 +90,11 @@ fn by_expansion<S: Simd>(simd: S, &[b, x, y]: &[Lanes<S>; 3]) -> Tail<S> {
 
 /// The t at which |T| has each target's tail, for rows that begin with ν.
 #[simd]
-pub fn quantiles<S: Simd, const P: usize>(simd: S, dfs: &[[Lanes<S>; P]], targets: &[Target<S>]) -> Vec<Scaled<S>> {
+pub fn quantiles<S: Simd, const P: usize>(
+    simd: S,
+    dfs: &[[Lanes<S>; P]],
+    targets: &[Target<S>],
+) -> Vec<Scaled<S>> {
     let (mut shapes, mut starts) = (Vec::with_capacity(dfs.len()), Vec::with_capacity(dfs.len()));
     let mut far = Vec::with_capacity(dfs.len());
     for (row, &target) in dfs.iter().zip(targets) {
@@ -126,7 +122,8 @@ fn estimate<S: Simd>(df: Lanes<S>, target: Target<S>) -> (Lanes<S>, Mask<S>) {
     let first = z * z * inverse;
     // ζ² = ζ₀² (1 − 1/(8N²)) + 2 ln f(ζ₀)/N, with rational forms that hold further out.
     let shrink = inverse * inverse / inverse.mul_add(0.9 * inverse, 8.0);
-    let bend = first * inverse / first.mul_add(first.mul_add(0.08, 0.5 * inverse), inverse.mul_add(9.0 * inverse, 24.0));
+    let bend = first * inverse
+        / first.mul_add(first.mul_add(0.08, 0.5 * inverse), inverse.mul_add(9.0 * inverse, 24.0));
     let good = df.ge(1.0) & first.lt(5.0) & half.gt(0.0) & (target.upper | half.gt(1e-9));
     ((first * (1.0 - shrink - bend)).exp_m1(), good)
 }

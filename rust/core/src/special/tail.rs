@@ -38,14 +38,18 @@ impl<S: Simd> Tail<S> {
     #[inline(always)]
     pub fn from_lower(lower: Self, ln_lower: Lanes<S>) -> Self {
         let rest = -ln_lower.exp_m1();
-        let upper = Self::new(rest, Lanes::splat(rest.simd(), 0.0), -lower.slope * (1.0 - rest) / rest);
+        let upper =
+            Self::new(rest, Lanes::splat(rest.simd(), 0.0), -lower.slope * (1.0 - rest) / rest);
         upper.or(ln_lower.gt(-LN_2), lower)
     }
 
     /// This tail in the chosen lanes, and another in the rest.
     #[inline(always)]
     pub fn or(self, chosen: Mask<S>, other: Self) -> Self {
-        Self { mass: self.mass.or(chosen, other.mass), slope: chosen.select(self.slope, other.slope) }
+        Self {
+            mass: self.mass.or(chosen, other.mass),
+            slope: chosen.select(self.slope, other.slope),
+        }
     }
 
     /// The tail after the chosen lanes' axis is reversed.

@@ -1,0 +1,1 @@
+"""Regression: table → rows → statistics → posterior → fit."""
