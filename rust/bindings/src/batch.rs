@@ -6,10 +6,10 @@ use priory_core::array::Shape;
 use priory_core::batch::{self, Argument, Call, Outcome};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyFloat, PyTuple};
 use smallvec::SmallVec;
 
-use crate::convert::{Floats, to_python};
+use crate::convert::{Floats, plain_number, to_python};
 use crate::labels::{Axis, Labels};
 use crate::rng;
 use crate::work::{Raise, guarded, released};
@@ -46,6 +46,9 @@ fn views<'a>(floats: &'a [Floats<'_>]) -> SmallVec<[priory_core::array::View<'a>
 
 #[inline]
 fn finish<'py>(py: Python<'py>, call: &Call<'_>, labels: Labels) -> PyResult<Any<'py>> {
+    if call.gives_one_number() && call.is_brief() {
+        return guarded(|| call.number()).map(|number| PyFloat::new(py, number).into_any());
+    }
     match if call.is_brief() { guarded(|| call.run()) } else { released(py, || call.run()) }? {
         Outcome::Distribution(inner) => Ok(Bound::new(py, Batch { inner, labels })?.into_any()),
         Outcome::Values(mut arrays) if arrays.len() == 1 => to_python(py, arrays.swap_remove(0)),
@@ -90,7 +93,15 @@ impl Family {
 
     /// The proper distributions with these parameters.
     #[pyo3(signature = (*parameters))]
-    fn members(&self, parameters: &Bound<'_, PyTuple>) -> PyResult<Batch> {
+    fn members<'py>(&self, parameters: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, Batch>> {
+        let py = parameters.py();
+        let mut numbers = [0.0; 4];
+        let mut slots = numbers.iter_mut().zip(parameters.iter_borrowed());
+        if slots.all(|(slot, value)| plain_number(&value).map(|number| *slot = number).is_some())
+            && let Some(inner) = numbers.get(..parameters.len()).and_then(|numbers| self.0.member(numbers))
+        {
+            return Bound::new(py, Batch::from(inner));
+        }
         let mut labels = Labels::default();
         let floats = convert(self.0.parameters, parameters, &mut labels)?;
         let (views, family) = (views(&floats), self.0);
@@ -100,7 +111,7 @@ impl Family {
         } else {
             released(parameters.py(), || family.members(&views))
         }?;
-        Ok(Batch { inner, labels })
+        Bound::new(py, Batch { inner, labels })
     }
 
     /// The distributions with these parameters, which may be improper.

@@ -18,8 +18,9 @@ pub enum Floats<'py> {
     Array(PyReadonlyArrayDyn<'py, f64>),
 }
 
+/// The value of a Python `float` or `int`.
 #[inline]
-fn plain_number(value: &Bound<'_, PyAny>) -> Option<f64> {
+pub fn plain_number(value: &Bound<'_, PyAny>) -> Option<f64> {
     match value.cast_exact::<PyFloat>() {
         Ok(float) => Some(float.value()),
         Err(_) if value.is_instance_of::<PyInt>() || value.is_instance_of::<PyFloat>() => {

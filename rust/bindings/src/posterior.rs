@@ -106,12 +106,9 @@ impl Posteriors {
 
     /// The exact summaries of the groups that have a posterior, one after another.
     fn summaries<'py>(&self, py: Python<'py>, prob: f64) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let fitted: Vec<&Fitted> = self.0.iter().flatten().collect();
-        table(
-            py,
-            released(py, || parallel::map_runs(fitted.len(), 16, |k| fitted[k].0.summary(prob)))?
-                .concat(),
-        )
+        let fitted: Vec<&regression::Posterior> = self.0.iter().flatten().map(|fitted| &*fitted.0).collect();
+        let runs: Vec<_> = fitted.chunks(64).collect();
+        table(py, released(py, || parallel::map(runs.len(), |k| regression::Posterior::summarise(runs[k], prob)))?.concat())
     }
 
     /// The same for summaries of draws, given a key for each of those groups. No draws are kept.
@@ -207,7 +204,7 @@ impl Posterior {
     }
 
     fn summary<'py>(&self, py: Python<'py>, prob: f64) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        table(py, released(py, || self.0.summary(prob))?)
+        table(py, released(py, || regression::Posterior::summarise(&[&self.0], prob))?)
     }
 
     fn log_evidence(&self) -> f64 {

@@ -41,8 +41,9 @@ impl Array {
     }
 
     /// An array with no axes.
+    #[inline]
     pub fn scalar(value: f64) -> Self {
-        Self { shape: Shape::new(), values: smallvec![value] }
+        Self { shape: Shape::new(), values: Values::from_buf_and_len([value; 2], 1) }
     }
 
     /// Takes values that fill this shape.

@@ -113,10 +113,16 @@ impl<'a> Block<'a> {
 
     /// An input of any rank, with its entries for each element side by side.
     pub fn flattened(&self, input: usize) -> Vec<f64> {
-        let elements = self.elements(input);
-        let mut values = Vec::with_capacity(self.len * elements.width);
-        (0..self.len).for_each(|element| values.extend(elements.get(element).iter().copied()));
-        values
+        let Input { axes, values, width } = self.inputs[input];
+        let mut flat = Vec::with_capacity(self.len * width);
+        for_each_run(axes, self.shape, self.start..self.start + self.len, |first, length, advances| {
+            let (start, end) = (flat.len(), flat.len() + length * width);
+            flat.extend_from_slice(&values[first * width..][..if advances { length * width } else { width }]);
+            while flat.len() < end {
+                flat.extend_from_within(start..flat.len().min(start + end - flat.len()));
+            }
+        });
+        flat
     }
 
     /// The random stream that belongs to this block.

@@ -116,14 +116,38 @@ impl<'a> Call<'a> {
         count.saturating_mul(self.element_nanoseconds()) < 5000
     }
 
+    /// Whether the result is a single number, which [`Self::number`] gives with less overhead.
+    #[inline]
+    pub fn gives_one_number(&self) -> bool {
+        self.shape.is_empty() && matches!(self.rule.gives, Gives::Values([Rank::Scalar]))
+    }
+
+    /// As [`Self::run`], for a call that [`Self::gives_one_number`].
+    #[inline]
+    pub fn number(&self) -> Result<f64> {
+        let (mut number, mut outputs) = ([0.0], SmallVec::new());
+        self.check()?;
+        outputs.push(&mut number[..]);
+        self.run_block(0, 1, outputs).map(|()| number[0])
+    }
+
+    #[inline]
+    fn check(&self) -> Result<()> {
+        self.rule.arguments.iter().zip(self.arguments).try_for_each(|(argument, &view)| argument.check(view))
+    }
+
+    #[inline]
+    fn run_block<'b>(&'b self, start: usize, len: usize, outputs: SmallVec<[&'b mut [f64]; 4]>) -> Result<()> {
+        let Self { inputs, shape, dimension, key, .. } = self;
+        (self.rule.body)(&mut Block { inputs, outputs, shape, start, len, dimension: *dimension, key: *key })
+    }
+
     /// Checks the arguments and computes the results.
     pub fn run(&self) -> Result<Outcome> {
         if self.shape.len() + Rank::Matrix as usize > MAX_AXES {
             return Err(invalid!("the result would have more than {MAX_AXES} axes"));
         }
-        for (argument, &view) in self.rule.arguments.iter().zip(self.arguments) {
-            argument.check(view)?;
-        }
+        self.check()?;
         let mut outputs = SmallVec::<[Array; 2]>::new();
         let mut allocate = |rank: Rank| {
             let mut shape = Shape::from_slice(&self.shape);
@@ -146,21 +170,9 @@ impl<'a> Call<'a> {
     #[inline]
     fn fill(&self, outputs: &mut [Array]) -> Result<()> {
         let count: usize = self.shape.iter().product();
-        let run = |start: usize, len: usize, outputs| {
-            let Self { inputs, shape, dimension, key, .. } = self;
-            (self.rule.body)(&mut Block {
-                inputs,
-                outputs,
-                shape,
-                start,
-                len,
-                dimension: *dimension,
-                key: *key,
-            })
-        };
         if count <= 1 {
             let whole = outputs.iter_mut().map(|array| &mut array.values[..]).collect();
-            return if count == 0 { Ok(()) } else { run(0, 1, whole) };
+            return if count == 0 { Ok(()) } else { self.run_block(0, 1, whole) };
         }
         let per_task = (TASK_NANOSECONDS / self.element_nanoseconds()).max(1);
         let block = per_task.next_multiple_of(16).min(BLOCK);
@@ -178,7 +190,7 @@ impl<'a> Call<'a> {
         parallel::for_each(tasks, |(first, mut rest): (usize, SmallVec<[&mut [f64]; 4]>)| {
             (first..count.min(first + task)).step_by(block).try_for_each(|start| {
                 let len = block.min(count - start);
-                run(
+                self.run_block(
                     start,
                     len,
                     rest.iter_mut()

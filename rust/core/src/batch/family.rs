@@ -119,6 +119,18 @@ impl Family {
         Ok(batch)
     }
 
+    /// The one member with these numbers for parameters, unless [`Self::members`] has more to say.
+    #[inline]
+    pub fn member(&'static self, numbers: &[f64]) -> Option<Batch> {
+        let is_plain = |(argument, &number): (&Argument, &f64)| argument.rank == Rank::Scalar && argument.domain.first_outside(&[number]).is_none();
+        let is_valid = self.derive.is_none() && numbers.len() == self.parameters.len() && self.parameters.iter().zip(numbers).all(is_plain);
+        is_valid.then(|| {
+            let mut batch = Batch { family: self, parameters: SmallVec::new(), shape: Shape::new(), dimension: 0, improper: None };
+            numbers.iter().for_each(|&number| batch.parameters.push(Array::scalar(number)));
+            batch
+        })
+    }
+
     /// The distributions with these parameters, which may be improper priors.
     pub fn priors(&'static self, parameters: SmallVec<[Array; 2]>) -> Result<Batch> {
         let mut improper = None;

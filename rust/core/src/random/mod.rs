@@ -8,5 +8,5 @@ mod gamma;
 mod stream;
 
 pub use count::{fill_binomial, fill_poisson};
-pub use gamma::{fill_beta, fill_dirichlet, fill_gamma, fill_gamma_parts, fill_gamma_with};
+pub use gamma::{fill_beta, fill_dirichlet, fill_gamma, fill_gamma_with};
 pub use stream::{Key, Stream, fill_normal, fill_uniform, mix};

@@ -9,12 +9,15 @@ use crate::error::Result;
 use crate::linalg::{Double, dot, invert_upper};
 use crate::parallel;
 use crate::random::mix;
-use crate::simd::{Lanes, Simd, dispatch, simd};
+use crate::simd::{Lanes, Simd, dispatch, prefetch, simd};
 
 /// Columns are padded to a multiple of this, which every width of lanes divides.
 const ALIGNMENT: usize = 16;
 /// Plain sums keep about 13 digits while no column's variance inflation factor passes this.
 const MAX_INFLATION: f64 = 1e3;
+
+/// Up to this many columns, a general matrix product spends half its time outside the triangle.
+const NARROW: usize = 100;
 
 /// How to sum.
 #[derive(Clone, Copy)]
@@ -27,7 +30,9 @@ pub enum Precision<'a> {
 
 /// Some rows of \[1, X, y\], each times the root of its weight.
 struct Panel {
+    /// The columns start at `offset`, the first cache line's boundary.
     values: Vec<f64>,
+    offset: usize,
     stride: usize,
     /// The rows in use, rounded up with zeros.
     height: usize,
@@ -37,11 +42,31 @@ impl Panel {
     fn new(data: &Data<'_>, rows: usize) -> Self {
         // The extra cache line keeps the columns from competing for one set of the cache.
         let stride = rows.min(PANEL).next_multiple_of(ALIGNMENT) + 8;
-        Self { values: vec![0.0; (data.design.width() + 2) * stride], stride, height: 0 }
+        let mut values = vec![0.0; (data.design.width() + 2) * stride + 8];
+        let offset = values.as_ptr().align_offset(64).min(8);
+        values.truncate(values.len() - 8 + offset);
+        Self { values, offset, stride, height: 0 }
     }
 
     fn column(&self, index: usize) -> &[f64] {
-        &self.values[index * self.stride..][..self.height]
+        &self.values[self.offset + index * self.stride..][..self.height]
+    }
+}
+
+/// The next panel's source, which is fetched a cache line at a time while this one is multiplied.
+struct Lookahead<'a> {
+    runs: Vec<&'a [f64]>,
+    run: &'a [f64],
+}
+
+impl<'a> Lookahead<'a> {
+    /// A value from each of up to so many further lines.
+    #[inline(always)]
+    fn take(&mut self, lines: usize) -> impl Iterator<Item = &'a f64> + use<'a> {
+        if self.run.is_empty() {
+            self.run = self.runs.pop().unwrap_or_default();
+        }
+        self.run.split_off(..self.run.len().min(8 * lines)).unwrap_or_default().iter().step_by(8)
     }
 }
 
@@ -57,7 +82,7 @@ fn load<S: Simd>(
 ) {
     let (count, stride) = (rows.len(), panel.stride);
     panel.height = count.next_multiple_of(ALIGNMENT);
-    let (roots, rest) = panel.values.split_at_mut(stride);
+    let (roots, rest) = panel.values[panel.offset..].split_at_mut(stride);
     let (predictors, response) = rest.split_at_mut(data.design.width() * stride);
     data.design.write(rows, predictors, stride);
     rows.copy(data.response, response);
@@ -97,12 +122,15 @@ pub fn sum(data: &Data<'_>, rows: &Selection<'_>, precision: Precision<'_>) -> R
     let mut plain = Mat::zeros(0, 0);
     for first in (0..rows.len()).step_by(PANEL) {
         dispatch!(simd => load(simd, data, &rows.part(first, PANEL), precision, &mut panel, &mut sums));
+        let next = &mut Lookahead { runs: data.design.sources(&rows.part(first + PANEL, PANEL)), run: &[] };
         if let Precision::Extended = precision {
-            dispatch!(simd => add_extended(simd, &panel, side, &mut sums.products));
+            dispatch!(simd => add_extended(simd, &panel, next, side, &mut sums.products));
+        } else if side <= NARROW {
+            dispatch!(simd => add_narrow(simd, &panel, next, side, &mut sums.products));
         } else {
             plain.resize_with(side, side, |_, _| 0.0);
             let values = MatRef::from_column_major_slice_with_stride(
-                &panel.values,
+                &panel.values[panel.offset..],
                 panel.height,
                 side,
                 panel.stride,
@@ -119,11 +147,7 @@ pub fn sum(data: &Data<'_>, rows: &Selection<'_>, precision: Precision<'_>) -> R
                 1.0,
                 Par::Seq,
             );
-            let entries = (0..side).flat_map(|j| &plain.col_as_slice(j)[..=j]);
-            sums.products
-                .iter_mut()
-                .zip(entries)
-                .for_each(|(total, &entry)| *total += entry.into());
+            dispatch!(simd => add_plain(simd, &plain, &mut sums.products));
         }
         if first + PANEL < rows.len() {
             parallel::checkpoint()?;
@@ -132,18 +156,59 @@ pub fn sum(data: &Data<'_>, rows: &Selection<'_>, precision: Precision<'_>) -> R
     Ok(sums)
 }
 
+/// Adds plain sums, a tile of columns at a time. Tiles that overhang the triangle repeat a column.
 #[simd]
-fn add_extended<S: Simd>(simd: S, panel: &Panel, side: usize, mut products: &mut [Double]) {
+fn add_narrow<S: Simd>(simd: S, panel: &Panel, next: &mut Lookahead<'_>, side: usize, products: &mut [Double]) {
+    const TILE: usize = 3;
+    let width = Lanes::<S>::LEN;
+    for right in (0..side).step_by(TILE) {
+        for left in (0..=right).step_by(TILE) {
+            let mut columns = [[panel.column(0); TILE]; 2];
+            for k in 0..TILE {
+                [columns[0][k], columns[1][k]] = [panel.column((left + k).min(side - 1)), panel.column((right + k).min(side - 1))];
+            }
+            let mut sums = [[Lanes::splat(simd, 0.0); TILE]; TILE];
+            let mut ahead = next.take(panel.height / width);
+            for start in (0..panel.height).step_by(width) {
+                ahead.next().inspect(|value| prefetch(value));
+                for (sums, b) in sums.iter_mut().zip(columns[1]) {
+                    let b = Lanes::load(simd, &b[start..start + width]);
+                    for (sum, a) in sums.iter_mut().zip(columns[0]) {
+                        *sum = Lanes::load(simd, &a[start..start + width]).mul_add(b, *sum);
+                    }
+                }
+            }
+            for (j, sums) in (right..side).zip(sums) {
+                for (i, sum) in (left..=j).zip(sums) {
+                    products[j * (j + 1) / 2 + i] += sum.sum().into();
+                }
+            }
+        }
+    }
+}
+
+#[simd]
+fn add_plain<S: Simd>(_: S, plain: &Mat<f64>, mut products: &mut [Double]) {
+    for j in 0..plain.ncols() {
+        let totals = products.split_off_mut(..=j).unwrap_or_default();
+        for (total, &entry) in totals.iter_mut().zip(plain.col_as_slice(j)) {
+            *total += entry.into();
+        }
+    }
+}
+
+#[simd]
+fn add_extended<S: Simd>(simd: S, panel: &Panel, next: &mut Lookahead<'_>, side: usize, mut products: &mut [Double]) {
     let mut norms = Vec::with_capacity(side);
     for j in 0..side {
         norms.push(dot(simd, panel.column(j), panel.column(j)).sqrt());
         let totals = products.split_off_mut(..=j).unwrap_or_default();
         let (tiles, rest) = totals.as_chunks_mut::<4>();
         for (index, tile) in tiles.iter_mut().enumerate() {
-            add_tile(simd, panel, &norms, j, 4 * index, tile);
+            add_tile(simd, panel, next, &norms, j, 4 * index, tile);
         }
         for (index, total) in (4 * tiles.len()..).zip(rest) {
-            add_tile(simd, panel, &norms, j, index, std::array::from_mut(total));
+            add_tile(simd, panel, next, &norms, j, index, std::array::from_mut(total));
         }
     }
 }
@@ -156,6 +221,7 @@ fn add_extended<S: Simd>(simd: S, panel: &Panel, side: usize, mut products: &mut
 fn add_tile<S: Simd, const N: usize>(
     simd: S,
     panel: &Panel,
+    next: &mut Lookahead<'_>,
     norms: &[f64],
     j: usize,
     first: usize,
@@ -169,13 +235,15 @@ fn add_tile<S: Simd, const N: usize>(
         others[k] = panel.column(first + k);
     }
     let (mut highs, width) = (biases, Lanes::<S>::LEN);
+    let mut ahead = next.take(panel.height / width);
     for start in (0..panel.height).step_by(width) {
+        ahead.next().inspect(|value| prefetch(value));
         let a = Lanes::load(simd, &shared[start..start + width]);
         for k in 0..N {
             let b = Lanes::load(simd, &others[k][start..start + width]);
-            let next = a.fused(b, highs[k]);
-            lows[k] += a.fused(b, highs[k] - next);
-            highs[k] = next;
+            let high = a.fused(b, highs[k]);
+            lows[k] += a.fused(b, highs[k] - high);
+            highs[k] = high;
         }
     }
     for k in 0..N {
@@ -192,7 +260,7 @@ pub fn origins(data: &Data<'_>, rows: &Selection<'_>) -> Vec<f64> {
         column[0]
             + column[..rows.len()].iter().map(|x| x - column[0]).sum::<f64>() / rows.len() as f64
     };
-    panel.values.chunks(panel.stride).map(mean).collect()
+    (0..data.design.width() + 2).map(|j| mean(panel.column(j))).collect()
 }
 
 /// Whether plain sums about an origin are well enough conditioned to keep their digits.

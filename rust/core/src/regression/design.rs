@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayView1, ArrayView2, s};
+use ndarray::{ArrayView1, ArrayView2, Axis, s};
 
 use crate::batch::Domain;
 use crate::error::{Error, Result, invalid};
 use crate::memory;
+use crate::simd::{Simd, dispatch, simd};
 
 /// Rows that are written out at once. A panel of fifty columns stays in the second-level cache.
 pub const PANEL: usize = 1024;
@@ -84,7 +85,7 @@ impl Selection<'_> {
     /// Up to `count` of the rows, from the `first`.
     #[must_use]
     pub fn part(&self, first: usize, count: usize) -> Self {
-        let end = self.len().min(first + count);
+        let (first, end) = (self.len().min(first), self.len().min(first + count));
         match self {
             Self::Range(range) => Self::Range(range.start + first..range.start + end),
             Self::Listed(rows) => Self::Listed(&rows[first..end]),
@@ -100,7 +101,8 @@ impl Selection<'_> {
             }
             (Self::Range(range), None) => ndarray::aview_mut1(&mut out[..range.len()])
                 .assign(&column.slice(s![range.clone()])),
-            (Self::Listed(rows), _) => {
+            (Self::Listed(rows), Some(values)) => out.iter_mut().zip(*rows).for_each(|(out, &row)| *out = values[row]),
+            (Self::Listed(rows), None) => {
                 out.iter_mut().zip(*rows).for_each(|(out, &row)| *out = column[row])
             }
         }
@@ -147,7 +149,7 @@ impl<'a> Design<'a> {
             let out = panel.split_off_mut(..part.width() * stride).unwrap_or_default();
             match part {
                 Part::Intercept => out[..rows.len()].fill(1.0),
-                Part::Numbers(numbers) => write_numbers(*numbers, rows, out, stride),
+                Part::Numbers(numbers) => dispatch!(simd => write_numbers(simd, *numbers, rows, out, stride)),
                 Part::Indicators { codes, width, multipliers } => {
                     out.fill(0.0);
                     for k in 0..rows.len() {
@@ -159,6 +161,21 @@ impl<'a> Design<'a> {
                 }
             }
         }
+    }
+
+    /// The runs of memory that [`Self::write`] will read for these rows, where they are contiguous.
+    pub fn sources(&self, rows: &Selection<'_>) -> Vec<&'a [f64]> {
+        let (Selection::Range(range), mut runs) = (rows, Vec::new()) else { return Vec::new() };
+        for part in &self.parts {
+            if let Part::Numbers(numbers) = *part {
+                let block = numbers.slice_move(s![range.clone(), ..]);
+                match block.to_slice() {
+                    Some(run) => runs.push(run),
+                    None => runs.extend((0..block.ncols()).filter_map(|j| block.index_axis_move(Axis(1), j).to_slice())),
+                }
+            }
+        }
+        runs
     }
 
     /// The whole design, column after column.
@@ -196,33 +213,41 @@ pub fn unusable(name: &str, value: f64, row: usize) -> Error {
     }
 }
 
-fn write_numbers(
-    numbers: ArrayView2<'_, f64>,
-    rows: &Selection<'_>,
-    out: &mut [f64],
-    stride: usize,
-) {
+#[simd]
+fn write_numbers<S: Simd>(_: S, numbers: ArrayView2<'_, f64>, rows: &Selection<'_>, out: &mut [f64], stride: usize) {
     const TILE: usize = 8;
     let width = numbers.ncols();
     let Some(flat) = numbers.as_slice().filter(|_| width > 1) else {
-        return numbers
-            .columns()
-            .into_iter()
-            .zip(out.chunks_mut(stride))
-            .for_each(|(column, out)| rows.copy(column, out));
-    };
-    // Reading a tile of rows at a time uses each cache line of the source and of the panel once.
-    let whole = rows.len() / TILE * TILE;
-    for first in (0..whole).step_by(TILE) {
-        let tile: [&[f64]; TILE] =
-            std::array::from_fn(|k| &flat[rows.row(first + k) * width..][..width]);
-        for column in 0..width {
-            out[column * stride + first..][..TILE].copy_from_slice(&tile.map(|row| row[column]));
+        for (column, out) in numbers.columns().into_iter().zip(out.chunks_mut(stride)) {
+            rows.copy(column, out);
         }
-    }
-    for k in whole..rows.len() {
-        for (column, &value) in flat[rows.row(k) * width..][..width].iter().enumerate() {
-            out[column * stride + k] = value;
+        return;
+    };
+    // Rows are fetched in order, which the prefetcher follows, and transposed from the cache.
+    let height = (2048 / width).clamp(1, rows.len().max(1)).next_multiple_of(TILE);
+    let mut staged = vec![0.0; height * width];
+    for first in (0..rows.len()).step_by(height) {
+        let rows = rows.part(first, height);
+        match &rows {
+            Selection::Range(range) => staged[..range.len() * width].copy_from_slice(&flat[range.start * width..range.end * width]),
+            Selection::Listed(rows) => staged.chunks_mut(width).zip(*rows).for_each(|(out, row)| out.copy_from_slice(&flat[row * width..][..width])),
+        }
+        for (start, tile) in (0..rows.len()).step_by(TILE).zip(staged.chunks_exact(TILE * width)) {
+            let count = TILE.min(rows.len() - start);
+            let mut lines = [tile; TILE];
+            for (k, line) in lines.iter_mut().enumerate() {
+                *line = &tile[k * width..][..width];
+            }
+            for column in 0..width {
+                let mut values = [0.0; TILE];
+                for (value, line) in values.iter_mut().zip(lines) {
+                    *value = line[column];
+                }
+                match &mut out[column * stride + first + start..][..count] {
+                    out @ [_, _, _, _, _, _, _, _] => out.copy_from_slice(&values),
+                    out => out.copy_from_slice(&values[..count]),
+                }
+            }
         }
     }
 }

@@ -8,12 +8,24 @@ use super::residual_sd::{RESIDUAL_SD, ResidualSd};
 use crate::array::Array;
 use crate::batch::{Batch, Call, Outcome};
 use crate::distributions::law::{Law, Member};
-use crate::distributions::{NORMAL, NORMAL_MIXTURE, STUDENT_T};
+use crate::distributions::univariate::{Side, Slices};
+use crate::distributions::{InverseGamma, NORMAL, NORMAL_MIXTURE, STUDENT_T};
 use crate::error::Result;
 use crate::memory;
 
 /// Stands for the zero sd of a perfect fit, which makes a distribution function a step.
 const POINT_MASS: f64 = f64::MIN_POSITIVE;
+
+/// Mean, sd, low, high and prob_positive for each of a list of distributions.
+fn describe(batch: &Batch, prob: f64) -> Result<Vec<[f64; 5]>> {
+    let (prob, zero, mut columns) = (Array::scalar(prob), Array::scalar(0.0), Vec::with_capacity(5));
+    for (name, arguments) in [("mean", &[][..]), ("std", &[]), ("interval", &[prob.view()]), ("sf", &[zero.view()])] {
+        if let Outcome::Values(values) = Call::new(batch.family().rule(name)?, Some(batch), arguments)?.run()? {
+            columns.extend(values);
+        }
+    }
+    Ok((0..batch.shape()[0]).map(|j| std::array::from_fn(|k| columns[k].values[j])).collect())
+}
 
 impl Posterior {
     /// The distribution of each row of `contrasts` times the coefficients, plus noise.
@@ -34,7 +46,7 @@ impl Posterior {
 
         let own_grid;
         let (variances, weights, grid) = match &self.variance {
-            Variance::InverseGamma if self.flat == width => {
+            _ if self.is_conjugate() => {
                 let scale =
                     column(&|row| (self.marginal.unit() * exposure(row)).sqrt().max(POINT_MASS));
                 return STUDENT_T.priors(smallvec![
@@ -143,34 +155,47 @@ impl Posterior {
         ])
     }
 
-    /// Mean, sd, low, high and prob_positive for each coefficient, and then for the residual sd.
-    pub fn summary(&self, prob: f64) -> Result<Vec<[f64; 5]>> {
-        let coefficients =
-            self.marginals(Mat::identity(self.width(), self.width()).as_ref(), None)?;
-        let (prob_array, zero, mut columns) =
-            (Array::scalar(prob), Array::scalar(0.0), Vec::with_capacity(5));
-        for (name, arguments) in [
-            ("mean", &[][..]),
-            ("std", &[]),
-            ("interval", &[prob_array.view()]),
-            ("sf", &[zero.view()]),
-        ] {
-            if let Outcome::Values(values) =
-                Call::new(coefficients.family().rule(name)?, Some(&coefficients), arguments)?
-                    .run()?
-            {
-                columns.extend(values);
+    /// Whether every prior is flat, so that the coefficients are t and the variance inverse gamma.
+    fn is_conjugate(&self) -> bool {
+        matches!(self.variance, Variance::InverseGamma) && self.flat == self.width()
+    }
+
+    /// Mean, sd, low, high and prob_positive for each coefficient and then the residual sd, of each
+    /// posterior in turn.
+    pub fn summarise(posteriors: &[&Self], prob: f64) -> Result<Vec<[f64; 5]>> {
+        // Those with closed forms make one batch, which fills the lanes.
+        let conjugate = || posteriors.iter().filter(|posterior| posterior.is_conjugate());
+        let mut parameters = [const { Vec::new() }; 3];
+        for posterior in conjugate() {
+            for (&centre, row) in posterior.origin.iter().zip(posterior.basis.row_iter()) {
+                let scale = (posterior.marginal.unit() * row.iter().map(|x| x * x).sum::<f64>()).sqrt().max(POINT_MASS);
+                parameters.iter_mut().zip([2.0 * posterior.marginal.power, centre, scale]).for_each(|(column, value)| column.push(value));
             }
         }
-        let mut rows: Vec<[f64; 5]> =
-            (0..self.width()).map(|j| std::array::from_fn(|k| columns[k].values[j])).collect();
-        rows.push(if let Variance::Fixed(variance) = self.variance {
-            [variance, 0.0, variance, variance, variance]
-        } else {
-            let sd = ResidualSd::from_marginal(self.marginal.clone());
-            let ([mean, spread], [low, high]) = (sd.mean_and_sd(), sd.interval(prob));
-            [mean, spread, low, high, 1.0]
-        });
+        let batch = STUDENT_T.priors(parameters.into_iter().map(|values| Array::new(&[values.len()], values)).collect())?;
+        let mut closed = describe(&batch, prob)?.into_iter();
+        let (alpha, scale): (Vec<f64>, Vec<f64>) = conjugate().map(|posterior| (posterior.marginal.power, posterior.marginal.scale)).unzip();
+        let [lows, highs] = [Side::Lower, Side::Upper].map(|side| InverseGamma::points([&alpha, &scale], &vec![0.5 * (1.0 - prob); alpha.len()], side));
+        let mut intervals = lows.into_iter().zip(highs).map(|(low, high)| [low.sqrt(), high.sqrt()]);
+
+        let mut rows = Vec::new();
+        for posterior in posteriors {
+            let width = posterior.width();
+            let interval = if posterior.is_conjugate() {
+                rows.extend(closed.by_ref().take(width));
+                intervals.next()
+            } else {
+                rows.extend(describe(&posterior.marginals(Mat::identity(width, width).as_ref(), None)?, prob)?);
+                None
+            };
+            rows.push(if let Variance::Fixed(variance) = posterior.variance {
+                [variance, 0.0, variance, variance, variance]
+            } else {
+                let sd = ResidualSd::from_marginal(posterior.marginal.clone());
+                let ([mean, spread], [low, high]) = (sd.mean_and_sd(), interval.unwrap_or_else(|| sd.interval(prob)));
+                [mean, spread, low, high, 1.0]
+            });
+        }
         Ok(rows)
     }
 

@@ -304,18 +304,24 @@ impl<S: Simd> Mask<S> {
     /// The indices of the true lanes, in order.
     #[inline(always)]
     pub fn indices(self) -> impl Iterator<Item = usize> {
-        let mut bits = self.bits();
-        std::iter::from_fn(move || {
-            let lane = (bits != 0).then_some(bits.trailing_zeros() as usize);
-            bits &= bits.wrapping_sub(1);
-            lane
-        })
+        set_bits(self.bits())
     }
 
+    /// A bit for each lane, from the lowest.
     #[inline(always)]
-    fn bits(self) -> u64 {
+    pub fn bits(self) -> u64 {
         self.0[0].to_bitmask() | self.0[1].to_bitmask() << Lanes::<S>::HALF
     }
+}
+
+/// The places of a word's set bits, in order.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        place
+    })
 }
 
 impl<S: Simd> BitAnd for Mask<S> {

@@ -14,9 +14,20 @@ pub use elementary::{Scaled, polynomial};
 pub use fearless_simd::Simd;
 pub use fearless_simd_macros::simd;
 pub use gather::{Fields, Sorted, gather, scatter};
-pub use lanes::{Lanes, Mask};
+pub use lanes::{Lanes, Mask, set_bits};
 pub(crate) use level::dispatch;
 pub use level::{InstructionSet, instruction_set, instruction_sets, set_instruction_set};
+
+/// Asks for a value's cache line ahead of its use, where the processor has a way to.
+#[inline(always)]
+pub fn prefetch(value: &f64) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the instruction is in the x86-64 baseline, and reads nothing.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::from_ref(value).cast());
+    }
+    let _ = value;
+}
 
 /// Elements that a kernel takes at once: enough to fill lanes, few enough to stay in cache.
 pub const BLOCK: usize = 512;
