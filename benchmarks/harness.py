@@ -67,7 +67,10 @@ def once(work: Work, repeats: int = 1) -> float:
 def best(*works: Work, per: float = 1) -> list[float]:
     """Give each work's least time. They take turns, so that noise falls on all alike."""
     times = [once(work) for work in works]
-    times = [min(t, once(work)) if t < BUDGET_SECONDS else t for t, work in zip(times, works, strict=True)]
+    times = [
+        min(t, once(work)) if t < BUDGET_SECONDS else t
+        for t, work in zip(times, works, strict=True)
+    ]
     for round_ in range(ROUNDS):
         for k, work in enumerate(works):
             if times[k] * (round_ + 2) < BUDGET_SECONDS:
@@ -91,7 +94,9 @@ def skipping(work: str) -> Iterator[None]:
         print(f"| {work} | skipped: {missing} is not installed | | | | |")
 
 
-def run_r(package: str, table: np.ndarray, call: str, result: str = "0") -> tuple[float, np.ndarray]:
+def run_r(
+    package: str, table: np.ndarray, call: str, result: str = "0"
+) -> tuple[float, np.ndarray]:
     """Time an R call on the matrix `table`, and give the matrix `result` that is made from its `out`."""
     script = f"""
         if (!suppressMessages(require({package}))) quit(status = 77)
@@ -105,7 +110,9 @@ def run_r(package: str, table: np.ndarray, call: str, result: str = "0") -> tupl
         raise MissingPeerError("R")
     with tempfile.TemporaryDirectory() as folder:
         table.astype(float).tofile(Path(folder, "in"))
-        done = subprocess.run(["Rscript", "-e", script], cwd=folder, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            ["Rscript", "-e", script], cwd=folder, capture_output=True, text=True, check=False
+        )
         if done.returncode == 77:
             raise MissingPeerError(f"R's {package}")
         if done.returncode:

@@ -24,13 +24,23 @@ def functions_in(label: str) -> Iterator[Row]:
         ("Student t", lambda: pr.StudentT(a), (a,), [("stdtrit", 4), ("stdtr", 3)]),
     ]
     for name, make, parameters, peers in families:
-        for method, x, (function, target) in zip(("ppf", "cdf"), (q, make().ppf(q)), peers, strict=True):
+        for method, x, (function, target) in zip(
+            ("ppf", "cdf"), (q, make().ppf(q)), peers, strict=True
+        ):
             times = best(
                 lambda make=make, method=method, x=x: getattr(make(), method)(x),
-                lambda function=function, parameters=parameters, x=x: getattr(special, function)(*parameters, x),
+                lambda function=function, parameters=parameters, x=x: getattr(special, function)(
+                    *parameters, x
+                ),
                 per=SIZE,
             )
-            yield Row(f"{name} `{method}`, shapes {label}", f"`{function}`", *times, target, is_kernel=True)
+            yield Row(
+                f"{name} `{method}`, shapes {label}",
+                f"`{function}`",
+                *times,
+                target,
+                is_kernel=True,
+            )
 
 
 def functions() -> Iterator[Row]:
@@ -45,14 +55,24 @@ def draws_in(label: str) -> Iterator[Row]:
         ("Gamma", lambda: pr.Gamma(a, rate=1).sample(rng=rng), lambda: rng.standard_gamma(a)),
         ("Beta", lambda: pr.Beta(a, b).sample(rng=rng), lambda: rng.beta(a, b)),
     ]:
-        yield Row(f"{name} draws, parameters {label}", "NumPy, SFC64", *best(ours, theirs, per=SIZE), 4, is_kernel=True)
+        yield Row(
+            f"{name} draws, parameters {label}",
+            "NumPy, SFC64",
+            *best(ours, theirs, per=SIZE),
+            4,
+            is_kernel=True,
+        )
 
 
 def draws() -> Iterator[Row]:
     for label in RANGES:
         yield from draws_in(label)
     rng = np.random.Generator(np.random.SFC64(0))
-    times = best(lambda: pr.Normal(0, sd=1).sample(SIZE, rng=rng), lambda: rng.standard_normal(SIZE), per=SIZE)
+    times = best(
+        lambda: pr.Normal(0, sd=1).sample(SIZE, rng=rng),
+        lambda: rng.standard_normal(SIZE),
+        per=SIZE,
+    )
     yield Row("Standard normal draws", "NumPy, SFC64", *times, 4, is_kernel=True)
 
 
@@ -78,7 +98,9 @@ def threads() -> Iterator[Row]:
         pr.Beta(a, b).ppf(0.3)
         pr.set_num_threads(1)
 
-    yield Row("5e6 Beta quantiles on two threads", "one thread", *best(lambda: on(2), lambda: on(1)), 1.7)
+    yield Row(
+        "5e6 Beta quantiles on two threads", "one thread", *best(lambda: on(2), lambda: on(1)), 1.7
+    )
 
 
 BENCHMARKS = [functions, draws, small_calls, threads]

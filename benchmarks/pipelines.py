@@ -23,7 +23,12 @@ def groups() -> Iterator[Row]:
         return [(fit.params, fit.bse, fit.conf_int(), fit.pvalues) for fit in fits]
 
     times = best(lambda: pr.regress("y ~ a + b + c + d", table, by="store").exact.summary(), loop)
-    yield Row("5,000 groups, 1e6 × 5: fit and `exact.summary()`", "statsmodels `OLS` loop on arrays", *times, 15)
+    yield Row(
+        "5,000 groups, 1e6 × 5: fit and `exact.summary()`",
+        "statsmodels `OLS` loop on arrays",
+        *times,
+        15,
+    )
 
 
 def stream() -> tuple[float, float]:
@@ -31,12 +36,16 @@ def stream() -> tuple[float, float]:
     pr.set_num_threads(1)
     formula, stats, seconds = "y ~ " + " + ".join("abcdefghi"), None, 0.0
     for piece in range(200):
-        table = dict(zip("yabcdefghi", pr.Normal(0, sd=1).sample((10, 500_000), rng=piece), strict=True))
+        table = dict(
+            zip("yabcdefghi", pr.Normal(0, sd=1).sample((10, 500_000), rng=piece), strict=True)
+        )
         start = time.perf_counter()
         stats = pr.SufficientStats(formula, table) if stats is None else stats.update(table)
         seconds += time.perf_counter() - start
     pr.regress(stats).summary()
-    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line)
+    peak = next(
+        line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line
+    )
     return seconds, int(peak.split()[1]) / 1000
 
 

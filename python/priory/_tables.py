@@ -56,7 +56,11 @@ class Column:
             low, high = int(self.values.min()), int(self.values.max())
             if high - low < len(self.values) // 8:
                 # Dense labels need no hashing. Those that do not occur are dropped later.
-                codes = (self.values - np.uint64(low) if self.values.dtype.kind == "u" else self.values - np.int64(low)).astype(np.int32)
+                codes = (
+                    self.values - np.uint64(low)
+                    if self.values.dtype.kind == "u"
+                    else self.values - np.int64(low)
+                ).astype(np.int32)
                 return replace(self, values=codes, levels=range(low, high + 1))
         codes, levels = pd.factorize(self.values, sort=True)
         return replace(self, values=codes.astype(np.int32), levels=levels.tolist())

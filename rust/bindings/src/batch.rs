@@ -98,7 +98,8 @@ impl Family {
         let mut numbers = [0.0; 4];
         let mut slots = numbers.iter_mut().zip(parameters.iter_borrowed());
         if slots.all(|(slot, value)| plain_number(&value).map(|number| *slot = number).is_some())
-            && let Some(inner) = numbers.get(..parameters.len()).and_then(|numbers| self.0.member(numbers))
+            && let Some(inner) =
+                numbers.get(..parameters.len()).and_then(|numbers| self.0.member(numbers))
         {
             return Bound::new(py, Batch::from(inner));
         }

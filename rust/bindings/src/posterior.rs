@@ -106,9 +106,16 @@ impl Posteriors {
 
     /// The exact summaries of the groups that have a posterior, one after another.
     fn summaries<'py>(&self, py: Python<'py>, prob: f64) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let fitted: Vec<&regression::Posterior> = self.0.iter().flatten().map(|fitted| &*fitted.0).collect();
+        let fitted: Vec<&regression::Posterior> =
+            self.0.iter().flatten().map(|fitted| &*fitted.0).collect();
         let runs: Vec<_> = fitted.chunks(64).collect();
-        table(py, released(py, || parallel::map(runs.len(), |k| regression::Posterior::summarise(runs[k], prob)))?.concat())
+        table(
+            py,
+            released(py, || {
+                parallel::map(runs.len(), |k| regression::Posterior::summarise(runs[k], prob))
+            })?
+            .concat(),
+        )
     }
 
     /// The same for summaries of draws, given a key for each of those groups. No draws are kept.

@@ -22,8 +22,12 @@ pub fn key(rng: &Bound<'_, PyAny>) -> PyResult<Key> {
         return Ok(Key([bits as u64, (bits >> 64) as u64]));
     }
     if rng.is_exact_instance(GENERATOR.import(py, "numpy.random", "Generator")?) {
-        let swap = |source| LAST_USED.try_lock().ok().and_then(|mut last| std::mem::replace(&mut *last, source));
-        let source = swap(None).filter(|source| source.generator.is(rng)).map_or_else(|| Source::new(rng), Ok)?;
+        let swap = |source| {
+            LAST_USED.try_lock().ok().and_then(|mut last| std::mem::replace(&mut *last, source))
+        };
+        let source = swap(None)
+            .filter(|source| source.generator.is(rng))
+            .map_or_else(|| Source::new(rng), Ok)?;
         let key = source.advance(py);
         swap(Some(source));
         return key;
@@ -63,7 +67,12 @@ impl Source {
 
     /// Reads two words through NumPy's C interface, which takes a tenth of the time of `random_raw`.
     fn advance(&self, py: Python<'_>) -> PyResult<Key> {
-        let raw = self.capsule.bind(py).pointer_checked(Some(c"BitGenerator"))?.cast::<bitgen_t>().as_ptr();
+        let raw = self
+            .capsule
+            .bind(py)
+            .pointer_checked(Some(c"BitGenerator"))?
+            .cast::<bitgen_t>()
+            .as_ptr();
         self.acquire.bind(py).call0()?;
         // SAFETY: a capsule of this name holds a `bitgen_t` that lives as long as `_bits`, and
         // NumPy lets whoever holds the lock call its functions.

@@ -115,13 +115,20 @@ impl<'a> Block<'a> {
     pub fn flattened(&self, input: usize) -> Vec<f64> {
         let Input { axes, values, width } = self.inputs[input];
         let mut flat = Vec::with_capacity(self.len * width);
-        for_each_run(axes, self.shape, self.start..self.start + self.len, |first, length, advances| {
-            let (start, end) = (flat.len(), flat.len() + length * width);
-            flat.extend_from_slice(&values[first * width..][..if advances { length * width } else { width }]);
-            while flat.len() < end {
-                flat.extend_from_within(start..flat.len().min(start + end - flat.len()));
-            }
-        });
+        for_each_run(
+            axes,
+            self.shape,
+            self.start..self.start + self.len,
+            |first, length, advances| {
+                let (start, end) = (flat.len(), flat.len() + length * width);
+                flat.extend_from_slice(
+                    &values[first * width..][..if advances { length * width } else { width }],
+                );
+                while flat.len() < end {
+                    flat.extend_from_within(start..flat.len().min(start + end - flat.len()));
+                }
+            },
+        );
         flat
     }
 

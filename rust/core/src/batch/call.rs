@@ -133,13 +133,30 @@ impl<'a> Call<'a> {
 
     #[inline]
     fn check(&self) -> Result<()> {
-        self.rule.arguments.iter().zip(self.arguments).try_for_each(|(argument, &view)| argument.check(view))
+        self.rule
+            .arguments
+            .iter()
+            .zip(self.arguments)
+            .try_for_each(|(argument, &view)| argument.check(view))
     }
 
     #[inline]
-    fn run_block<'b>(&'b self, start: usize, len: usize, outputs: SmallVec<[&'b mut [f64]; 4]>) -> Result<()> {
+    fn run_block<'b>(
+        &'b self,
+        start: usize,
+        len: usize,
+        outputs: SmallVec<[&'b mut [f64]; 4]>,
+    ) -> Result<()> {
         let Self { inputs, shape, dimension, key, .. } = self;
-        (self.rule.body)(&mut Block { inputs, outputs, shape, start, len, dimension: *dimension, key: *key })
+        (self.rule.body)(&mut Block {
+            inputs,
+            outputs,
+            shape,
+            start,
+            len,
+            dimension: *dimension,
+            key: *key,
+        })
     }
 
     /// Checks the arguments and computes the results.

@@ -122,10 +122,20 @@ impl Family {
     /// The one member with these numbers for parameters, unless [`Self::members`] has more to say.
     #[inline]
     pub fn member(&'static self, numbers: &[f64]) -> Option<Batch> {
-        let is_plain = |(argument, &number): (&Argument, &f64)| argument.rank == Rank::Scalar && argument.domain.first_outside(&[number]).is_none();
-        let is_valid = self.derive.is_none() && numbers.len() == self.parameters.len() && self.parameters.iter().zip(numbers).all(is_plain);
+        let is_plain = |(argument, &number): (&Argument, &f64)| {
+            argument.rank == Rank::Scalar && argument.domain.first_outside(&[number]).is_none()
+        };
+        let is_valid = self.derive.is_none()
+            && numbers.len() == self.parameters.len()
+            && self.parameters.iter().zip(numbers).all(is_plain);
         is_valid.then(|| {
-            let mut batch = Batch { family: self, parameters: SmallVec::new(), shape: Shape::new(), dimension: 0, improper: None };
+            let mut batch = Batch {
+                family: self,
+                parameters: SmallVec::new(),
+                shape: Shape::new(),
+                dimension: 0,
+                improper: None,
+            };
             numbers.iter().for_each(|&number| batch.parameters.push(Array::scalar(number)));
             batch
         })

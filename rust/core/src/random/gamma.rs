@@ -26,7 +26,9 @@ fn proposal<S: Simd>(shape: Lanes<S>, normal: Lanes<S>) -> [Lanes<S>; 2] {
 #[simd]
 fn propose<S: Simd>(stream: &mut Stream<S>, shapes: &[f64], out: &mut [f64]) -> Vec<usize> {
     let (simd, width, mut doubtful) = (stream.simd(), Lanes::<S>::LEN, Vec::new());
-    for (first, (shapes, out)) in (0..).step_by(RUN).zip(shapes.chunks(RUN).zip(out.chunks_mut(RUN))) {
+    for (first, (shapes, out)) in
+        (0..).step_by(RUN).zip(shapes.chunks(RUN).zip(out.chunks_mut(RUN)))
+    {
         let (mut normals, mut uniforms, mut doubts) = ([0.0; RUN], [0.0; RUN], 0);
         for start in (0..shapes.len()).step_by(2 * CHUNK) {
             normals[start..][..2 * CHUNK].copy_from_slice(stream.normals().as_flattened());
@@ -35,7 +37,8 @@ fn propose<S: Simd>(stream: &mut Stream<S>, shapes: &[f64], out: &mut [f64]) -> 
             uniforms[start..][..CHUNK].copy_from_slice(&stream.uniforms());
         }
         for start in (0..shapes.len()).step_by(width) {
-            let [d, t] = proposal(Lanes::load(simd, &shapes[start..]), Lanes::load(simd, &normals[start..]));
+            let [d, t] =
+                proposal(Lanes::load(simd, &shapes[start..]), Lanes::load(simd, &normals[start..]));
             let (root, square, u) = (1.0 + t, t * t, Lanes::load(simd, &uniforms[start..]));
             doubts |= ((1.0 - u) * root.min(1.0)).le(0.75 * (d * square) * square).bits() << start;
             // Forming 1 + t would discard digits of a small t.
@@ -55,7 +58,8 @@ fn propose<S: Simd>(stream: &mut Stream<S>, shapes: &[f64], out: &mut [f64]) -> 
         let [d, t] = proposal(Lanes::load(simd, &columns[0]), Lanes::load(simd, &columns[1]));
         let root = 1.0 + t;
         let bound = root.ln_normal() - (root - 1.0) + t * t * t.mul_add(-1.0 / 3.0, 0.5);
-        let accepted = root.gt(0.0) & Lanes::load(simd, &columns[2]).ln_normal().lt(3.0 * (d * bound));
+        let accepted =
+            root.gt(0.0) & Lanes::load(simd, &columns[2]).ln_normal().lt(3.0 * (d * bound));
         rejected.extend((!accepted).indices().filter_map(|lane| Some(rows.get(lane)?.0)));
     }
     rejected
@@ -66,7 +70,11 @@ fn propose<S: Simd>(stream: &mut Stream<S>, shapes: &[f64], out: &mut [f64]) -> 
 /// Each is `factor · exp(ln_uniform/shape)`. The logarithms are returned, and are zero where the
 /// factor is the whole variate. The list is empty if it is so for every shape.
 #[simd]
-fn fill_gamma_parts<S: Simd>(stream: &mut Stream<S>, shapes: &[f64], factors: &mut [f64]) -> Vec<f64> {
+fn fill_gamma_parts<S: Simd>(
+    stream: &mut Stream<S>,
+    shapes: &[f64],
+    factors: &mut [f64],
+) -> Vec<f64> {
     let mut pending = propose(stream, shapes, factors);
     while !pending.is_empty() {
         let retried: Vec<f64> = pending.iter().map(|&place| shapes[place]).collect();
@@ -96,14 +104,20 @@ fn fill_gamma_parts<S: Simd>(stream: &mut Stream<S>, shapes: &[f64], factors: &m
     let mut packed_logs = vec![0.0; count + width];
     fill_uniform(stream, &mut packed_logs[..count]);
     for start in (0..count).step_by(width) {
-        let (shape, ln) = (Lanes::load(simd, &small[start..]), Lanes::load(simd, &packed_logs[start..]).ln_normal());
+        let (shape, ln) = (
+            Lanes::load(simd, &small[start..]),
+            Lanes::load(simd, &packed_logs[start..]).ln_normal(),
+        );
         shape.lt(TINY_SHAPE).select(1.0, (ln / shape).exp()).store(&mut small[start..]);
         shape.lt(TINY_SHAPE).select(ln, 0.0).store(&mut packed_logs[start..]);
     }
-    let (mut logs, mut taken) = (vec![0.0; if least.lt(TINY_SHAPE).any() { shapes.len() } else { 0 }], 0);
+    let (mut logs, mut taken) =
+        (vec![0.0; if least.lt(TINY_SHAPE).any() { shapes.len() } else { 0 }], 0);
     for start in (0..shapes.len()).step_by(width) {
         let chosen = Lanes::load_or(simd, &shapes[start..], 1.0).lt(1.0);
-        (Lanes::load(simd, &factors[start..]) * Lanes::splat(simd, 1.0).unpack(chosen, &small[taken..])).store(&mut factors[start..]);
+        (Lanes::load(simd, &factors[start..])
+            * Lanes::splat(simd, 1.0).unpack(chosen, &small[taken..]))
+        .store(&mut factors[start..]);
         if !logs.is_empty() {
             Lanes::splat(simd, 0.0).unpack(chosen, &packed_logs[taken..]).store(&mut logs[start..]);
         }
@@ -152,7 +166,8 @@ pub fn fill_gamma<S: Simd>(stream: &mut Stream<S>, shapes: &[f64], out: &mut [f6
 pub fn fill_beta<S: Simd>(stream: &mut Stream<S>, alpha: &[f64], beta: &[f64], out: &mut [f64]) {
     // One run over both lists halves the latency of a few draws.
     let (simd, count) = (stream.simd(), out.len());
-    let mut buffer: SmallVec<[f64; 4]> = if count == 1 { SmallVec::from_buf([0.0; 4]) } else { vec![0.0; 4 * count].into() };
+    let mut buffer: SmallVec<[f64; 4]> =
+        if count == 1 { SmallVec::from_buf([0.0; 4]) } else { vec![0.0; 4 * count].into() };
     let (shapes, factors) = buffer.split_at_mut(2 * count);
     for k in 0..count {
         (shapes[k], shapes[count + k]) = (alpha[k], beta[k]);

@@ -122,7 +122,10 @@ pub fn sum(data: &Data<'_>, rows: &Selection<'_>, precision: Precision<'_>) -> R
     let mut plain = Mat::zeros(0, 0);
     for first in (0..rows.len()).step_by(PANEL) {
         dispatch!(simd => load(simd, data, &rows.part(first, PANEL), precision, &mut panel, &mut sums));
-        let next = &mut Lookahead { runs: data.design.sources(&rows.part(first + PANEL, PANEL)), run: &[] };
+        let next = &mut Lookahead {
+            runs: data.design.sources(&rows.part(first + PANEL, PANEL)),
+            run: &[],
+        };
         if let Precision::Extended = precision {
             dispatch!(simd => add_extended(simd, &panel, next, side, &mut sums.products));
         } else if side <= NARROW {
@@ -158,14 +161,23 @@ pub fn sum(data: &Data<'_>, rows: &Selection<'_>, precision: Precision<'_>) -> R
 
 /// Adds plain sums, a tile of columns at a time. Tiles that overhang the triangle repeat a column.
 #[simd]
-fn add_narrow<S: Simd>(simd: S, panel: &Panel, next: &mut Lookahead<'_>, side: usize, products: &mut [Double]) {
+fn add_narrow<S: Simd>(
+    simd: S,
+    panel: &Panel,
+    next: &mut Lookahead<'_>,
+    side: usize,
+    products: &mut [Double],
+) {
     const TILE: usize = 3;
     let width = Lanes::<S>::LEN;
     for right in (0..side).step_by(TILE) {
         for left in (0..=right).step_by(TILE) {
             let mut columns = [[panel.column(0); TILE]; 2];
             for k in 0..TILE {
-                [columns[0][k], columns[1][k]] = [panel.column((left + k).min(side - 1)), panel.column((right + k).min(side - 1))];
+                [columns[0][k], columns[1][k]] = [
+                    panel.column((left + k).min(side - 1)),
+                    panel.column((right + k).min(side - 1)),
+                ];
             }
             let mut sums = [[Lanes::splat(simd, 0.0); TILE]; TILE];
             let mut ahead = next.take(panel.height / width);
@@ -198,7 +210,13 @@ fn add_plain<S: Simd>(_: S, plain: &Mat<f64>, mut products: &mut [Double]) {
 }
 
 #[simd]
-fn add_extended<S: Simd>(simd: S, panel: &Panel, next: &mut Lookahead<'_>, side: usize, mut products: &mut [Double]) {
+fn add_extended<S: Simd>(
+    simd: S,
+    panel: &Panel,
+    next: &mut Lookahead<'_>,
+    side: usize,
+    mut products: &mut [Double],
+) {
     let mut norms = Vec::with_capacity(side);
     for j in 0..side {
         norms.push(dot(simd, panel.column(j), panel.column(j)).sqrt());

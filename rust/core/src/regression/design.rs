@@ -101,7 +101,9 @@ impl Selection<'_> {
             }
             (Self::Range(range), None) => ndarray::aview_mut1(&mut out[..range.len()])
                 .assign(&column.slice(s![range.clone()])),
-            (Self::Listed(rows), Some(values)) => out.iter_mut().zip(*rows).for_each(|(out, &row)| *out = values[row]),
+            (Self::Listed(rows), Some(values)) => {
+                out.iter_mut().zip(*rows).for_each(|(out, &row)| *out = values[row])
+            }
             (Self::Listed(rows), None) => {
                 out.iter_mut().zip(*rows).for_each(|(out, &row)| *out = column[row])
             }
@@ -149,7 +151,9 @@ impl<'a> Design<'a> {
             let out = panel.split_off_mut(..part.width() * stride).unwrap_or_default();
             match part {
                 Part::Intercept => out[..rows.len()].fill(1.0),
-                Part::Numbers(numbers) => dispatch!(simd => write_numbers(simd, *numbers, rows, out, stride)),
+                Part::Numbers(numbers) => {
+                    dispatch!(simd => write_numbers(simd, *numbers, rows, out, stride))
+                }
                 Part::Indicators { codes, width, multipliers } => {
                     out.fill(0.0);
                     for k in 0..rows.len() {
@@ -171,7 +175,10 @@ impl<'a> Design<'a> {
                 let block = numbers.slice_move(s![range.clone(), ..]);
                 match block.to_slice() {
                     Some(run) => runs.push(run),
-                    None => runs.extend((0..block.ncols()).filter_map(|j| block.index_axis_move(Axis(1), j).to_slice())),
+                    None => runs.extend(
+                        (0..block.ncols())
+                            .filter_map(|j| block.index_axis_move(Axis(1), j).to_slice()),
+                    ),
                 }
             }
         }
@@ -214,7 +221,13 @@ pub fn unusable(name: &str, value: f64, row: usize) -> Error {
 }
 
 #[simd]
-fn write_numbers<S: Simd>(_: S, numbers: ArrayView2<'_, f64>, rows: &Selection<'_>, out: &mut [f64], stride: usize) {
+fn write_numbers<S: Simd>(
+    _: S,
+    numbers: ArrayView2<'_, f64>,
+    rows: &Selection<'_>,
+    out: &mut [f64],
+    stride: usize,
+) {
     const TILE: usize = 8;
     let width = numbers.ncols();
     let Some(flat) = numbers.as_slice().filter(|_| width > 1) else {
@@ -229,8 +242,12 @@ fn write_numbers<S: Simd>(_: S, numbers: ArrayView2<'_, f64>, rows: &Selection<'
     for first in (0..rows.len()).step_by(height) {
         let rows = rows.part(first, height);
         match &rows {
-            Selection::Range(range) => staged[..range.len() * width].copy_from_slice(&flat[range.start * width..range.end * width]),
-            Selection::Listed(rows) => staged.chunks_mut(width).zip(*rows).for_each(|(out, row)| out.copy_from_slice(&flat[row * width..][..width])),
+            Selection::Range(range) => staged[..range.len() * width]
+                .copy_from_slice(&flat[range.start * width..range.end * width]),
+            Selection::Listed(rows) => staged
+                .chunks_mut(width)
+                .zip(*rows)
+                .for_each(|(out, row)| out.copy_from_slice(&flat[row * width..][..width])),
         }
         for (start, tile) in (0..rows.len()).step_by(TILE).zip(staged.chunks_exact(TILE * width)) {
             let count = TILE.min(rows.len() - start);

@@ -18,9 +18,14 @@ const POINT_MASS: f64 = f64::MIN_POSITIVE;
 
 /// Mean, sd, low, high and prob_positive for each of a list of distributions.
 fn describe(batch: &Batch, prob: f64) -> Result<Vec<[f64; 5]>> {
-    let (prob, zero, mut columns) = (Array::scalar(prob), Array::scalar(0.0), Vec::with_capacity(5));
-    for (name, arguments) in [("mean", &[][..]), ("std", &[]), ("interval", &[prob.view()]), ("sf", &[zero.view()])] {
-        if let Outcome::Values(values) = Call::new(batch.family().rule(name)?, Some(batch), arguments)?.run()? {
+    let (prob, zero, mut columns) =
+        (Array::scalar(prob), Array::scalar(0.0), Vec::with_capacity(5));
+    for (name, arguments) in
+        [("mean", &[][..]), ("std", &[]), ("interval", &[prob.view()]), ("sf", &[zero.view()])]
+    {
+        if let Outcome::Values(values) =
+            Call::new(batch.family().rule(name)?, Some(batch), arguments)?.run()?
+        {
             columns.extend(values);
         }
     }
@@ -168,15 +173,27 @@ impl Posterior {
         let mut parameters = [const { Vec::new() }; 3];
         for posterior in conjugate() {
             for (&centre, row) in posterior.origin.iter().zip(posterior.basis.row_iter()) {
-                let scale = (posterior.marginal.unit() * row.iter().map(|x| x * x).sum::<f64>()).sqrt().max(POINT_MASS);
-                parameters.iter_mut().zip([2.0 * posterior.marginal.power, centre, scale]).for_each(|(column, value)| column.push(value));
+                let scale = (posterior.marginal.unit() * row.iter().map(|x| x * x).sum::<f64>())
+                    .sqrt()
+                    .max(POINT_MASS);
+                parameters
+                    .iter_mut()
+                    .zip([2.0 * posterior.marginal.power, centre, scale])
+                    .for_each(|(column, value)| column.push(value));
             }
         }
-        let batch = STUDENT_T.priors(parameters.into_iter().map(|values| Array::new(&[values.len()], values)).collect())?;
+        let batch = STUDENT_T.priors(
+            parameters.into_iter().map(|values| Array::new(&[values.len()], values)).collect(),
+        )?;
         let mut closed = describe(&batch, prob)?.into_iter();
-        let (alpha, scale): (Vec<f64>, Vec<f64>) = conjugate().map(|posterior| (posterior.marginal.power, posterior.marginal.scale)).unzip();
-        let [lows, highs] = [Side::Lower, Side::Upper].map(|side| InverseGamma::points([&alpha, &scale], &vec![0.5 * (1.0 - prob); alpha.len()], side));
-        let mut intervals = lows.into_iter().zip(highs).map(|(low, high)| [low.sqrt(), high.sqrt()]);
+        let (alpha, scale): (Vec<f64>, Vec<f64>) = conjugate()
+            .map(|posterior| (posterior.marginal.power, posterior.marginal.scale))
+            .unzip();
+        let [lows, highs] = [Side::Lower, Side::Upper].map(|side| {
+            InverseGamma::points([&alpha, &scale], &vec![0.5 * (1.0 - prob); alpha.len()], side)
+        });
+        let mut intervals =
+            lows.into_iter().zip(highs).map(|(low, high)| [low.sqrt(), high.sqrt()]);
 
         let mut rows = Vec::new();
         for posterior in posteriors {
@@ -185,14 +202,18 @@ impl Posterior {
                 rows.extend(closed.by_ref().take(width));
                 intervals.next()
             } else {
-                rows.extend(describe(&posterior.marginals(Mat::identity(width, width).as_ref(), None)?, prob)?);
+                rows.extend(describe(
+                    &posterior.marginals(Mat::identity(width, width).as_ref(), None)?,
+                    prob,
+                )?);
                 None
             };
             rows.push(if let Variance::Fixed(variance) = posterior.variance {
                 [variance, 0.0, variance, variance, variance]
             } else {
                 let sd = ResidualSd::from_marginal(posterior.marginal.clone());
-                let ([mean, spread], [low, high]) = (sd.mean_and_sd(), interval.unwrap_or_else(|| sd.interval(prob)));
+                let ([mean, spread], [low, high]) =
+                    (sd.mean_and_sd(), interval.unwrap_or_else(|| sd.interval(prob)));
                 [mean, spread, low, high, 1.0]
             });
         }

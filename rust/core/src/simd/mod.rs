@@ -24,7 +24,9 @@ pub fn prefetch(value: &f64) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: the instruction is in the x86-64 baseline, and reads nothing.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::from_ref(value).cast());
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(
+            std::ptr::from_ref(value).cast(),
+        );
     }
     let _ = value;
 }
