@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 from priory import _core
 
 Work = Callable[[], object]
@@ -45,7 +44,10 @@ class Row:
             target /= 2
         verdict = "" if target is None else f"{target:.3g}×" + " **missed**" * bool(ratio < target)
         cells = self.work, self.peer, duration(self.ours), duration(self.theirs)
-        return f"| {' | '.join(cells)} | {ratio:,.{2 if ratio < 2 else 1 if ratio < 100 else 0}f}× | {verdict} |"
+        return (
+            f"| {' | '.join(cells)} | {ratio:,.{2 if ratio < 2 else 1 if ratio < 100 else 0}f}× | "
+            f"{verdict} |"
+        )
 
 
 HEADER = "| Work | Peer | Priory | Peer's time | Ratio | Target |\n|---|---|--:|--:|--:|--:|"
@@ -54,7 +56,10 @@ HEADER = "| Work | Peer | Priory | Peer's time | Ratio | Target |\n|---|---|--:|
 def duration(seconds: float) -> str:
     power = min(max(math.floor(math.log10(seconds) / 3), -3), 0)
     value = seconds / 1000**power
-    return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} {('s', 'ms', 'µs', 'ns')[-power]}"
+    return (
+        f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f} "
+        f"{('s', 'ms', 'µs', 'ns')[-power]}"
+    )
 
 
 def once(work: Work, repeats: int = 1) -> float:
@@ -97,10 +102,11 @@ def skipping(work: str) -> Iterator[None]:
 def run_r(
     package: str, table: np.ndarray, call: str, result: str = "0"
 ) -> tuple[float, np.ndarray]:
-    """Time an R call on the matrix `table`, and give the matrix `result` that is made from its `out`."""
+    """Time an R call on the matrix `table`, and give the matrix `result` made from its `out`."""
     script = f"""
         if (!suppressMessages(require({package}))) quit(status = 77)
-        table <- matrix(readBin("in", "double", {table.size}), ncol = {table.shape[1]}, byrow = TRUE)
+        values <- readBin("in", "double", {table.size})
+        table <- matrix(values, ncol = {table.shape[1]}, byrow = TRUE)
         set.seed(1)
         seconds <- system.time(invisible(capture.output(out <- {call})))[["elapsed"]]
         result <- as.matrix({result})

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import MissingPeerError, Row, best, peer
-
 import priory as pr
+from harness import MissingPeerError, Row, best, peer
 
 
 def groups() -> Iterator[Row]:
@@ -55,7 +54,8 @@ def streaming() -> Iterator[str]:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         seconds, megabytes = pool.apply(stream)
     verdict = "under 500 MB" + " **missed**" * (megabytes >= 500)
-    yield f"| 1e8 × 10, streamed in 200 pieces | | {seconds:.2f} s, {megabytes:.0f} MB at the peak | | | {verdict} |"
+    cost = f"{seconds:.2f} s, {megabytes:.0f} MB at the peak"
+    yield f"| 1e8 × 10, streamed in 200 pieces | | {cost} | | | {verdict} |"
 
 
 BENCHMARKS = [groups, streaming]

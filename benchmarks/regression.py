@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from harness import Row, best, peer, run_r
-
 import priory as pr
+from harness import Row, best, peer, run_r
 
 PRIORS = {"variance_prior": pr.InverseGamma(1, scale=1)}
 
@@ -22,11 +21,13 @@ def sampling_at(n: int, p: int, draws: int, target: float) -> Iterator[Row]:
     X, y = problem(n, p)
     calls = {
         "MCMCpack": (
-            f"MCMCregress(table[, 1] ~ table[, -1] - 1, burnin = 0, mcmc = {draws}, B0 = 0.01, c0 = 2, d0 = 2)",
+            f"MCMCregress(table[, 1] ~ table[, -1] - 1, burnin = 0, mcmc = {draws}, B0 = 0.01, c0 "
+            "= 2, d0 = 2)",
             "out",
         ),
         "bayesm": (
-            f"runiregGibbs(list(y = table[, 1], X = table[, -1]), list(A = diag(0.01, {p}), nu = 2, ssq = 1), list(R = {draws}, nprint = 0))",
+            f"runiregGibbs(list(y = table[, 1], X = table[, -1]), list(A = diag(0.01, {p}), nu = "
+            f"2, ssq = 1), list(R = {draws}, nprint = 0))",
             "cbind(unclass(out$betadraw), as.vector(out$sigmasqdraw))",
         ),
     }

@@ -4,9 +4,8 @@ import importlib
 import platform
 import sys
 
-from harness import HEADER, skipping
-
 import priory as pr
+from harness import HEADER, skipping
 
 SECTIONS = ["kernels", "regression", "toolkit", "pipelines", "selection", "models", "survey"]
 

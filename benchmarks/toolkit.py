@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from harness import Row, best, peer
-
 import priory as pr
+from harness import Row, best, peer
 
 PAIRS = 20_000
 # The simulation costs the same for each pair, so it is timed on this many.

@@ -21,13 +21,64 @@ from priory._distributions.wishart import InverseWishart, Wishart
 from priory._sensitivity import sensitivity
 from priory._warnings import ConvergenceWarning, PriorConflictWarning
 
+__all__ = [
+    "Beta",
+    "BetaBinomial",
+    "Categorical",
+    "Comparison",
+    "ConvergenceWarning",
+    "Dirichlet",
+    "DirichletMultinomial",
+    "Fit",
+    "Fits",
+    "Gamma",
+    "HalfStudentT",
+    "Horseshoe",
+    "InverseGamma",
+    "InverseWishart",
+    "MultivariateNormal",
+    "MultivariateT",
+    "NegativeBinomial",
+    "Normal",
+    "NormalInverseGamma",
+    "NormalInverseWishart",
+    "PriorConflictWarning",
+    "Selection",
+    "StudentT",
+    "SufficientStats",
+    "Wishart",
+    "__version__",
+    "bayes_factor",
+    "compare",
+    "crosscheck",
+    "ess",
+    "get_num_threads",
+    "impute",
+    "load",
+    "mcse",
+    "plot",
+    "pool",
+    "prob_best",
+    "regress",
+    "rhat",
+    "save",
+    "select",
+    "sensitivity",
+    "set_num_threads",
+]
+
 # These need pandas or an extra, so they are imported on first use.
 _LAZY = {
     "Fit": "_regression.fit",
     "Fits": "_regression.grouped",
+    "Horseshoe": "_regression.model",
+    "Selection": "_regression.selection",
     "SufficientStats": "_regression.statistics",
     "bayes_factor": "_regression.linear",
     "crosscheck": "_crosscheck",
+    "impute": "_imputation",
+    "pool": "_imputation",
+    "select": "_regression.selection",
     "load": "_storage",
     "regress": "_regression.regress",
     "save": "_storage",
@@ -36,10 +87,13 @@ _LAZY = {
 if TYPE_CHECKING:
     from priory import plot
     from priory._crosscheck import crosscheck
+    from priory._imputation import impute, pool
     from priory._regression.fit import Fit
     from priory._regression.grouped import Fits
     from priory._regression.linear import bayes_factor
+    from priory._regression.model import Horseshoe
     from priory._regression.regress import regress
+    from priory._regression.selection import Selection, select
     from priory._regression.statistics import SufficientStats
     from priory._storage import load, save
 else:

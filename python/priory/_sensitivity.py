@@ -58,5 +58,5 @@ def sensitivity(
             prior.log_evidence(*observations, **data) if prior.is_proper else np.nan
         )
         tables[label] = table.assign(log_evidence=np.repeat(evidence, len(table) // len(evidence)))
-    combined = pd.concat(tables)
+    combined: pd.DataFrame = pd.concat(tables)
     return combined.droplevel(-1) if len(combined) == len(tables) else combined

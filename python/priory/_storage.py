@@ -26,10 +26,10 @@ _CLASSES = {
     "SufficientStats": "statistics",
     "LinearFit": "linear",
     "GroupedFits": "grouped",
-    "PooledFit": "pooled",
+    "DrawnFit": "drawn",
+    "ImputedFit": "imputed",
     "Selection": "selection",
-    "HorseshoeFit": "horseshoe",
-    "ModelFit": "model_fit",
+    "SeparateFits": "separate",
 }
 
 
@@ -74,7 +74,8 @@ def _encode(value: Any, arrays: list[Any]) -> Any:
         case Storable():
             return {"object": [type(value).__name__, _encode(value._export(), arrays)]}
     raise TypeError(
-        f"{value!r}, a {type(value).__name__}, cannot be saved; use text, numbers or dates as labels"
+        f"{value!r}, a {type(value).__name__}, cannot be saved; "
+        "use text, numbers or dates as labels"
     )
 
 
@@ -130,7 +131,8 @@ def save(value: Distribution | Storable, path: str | os.PathLike[str]) -> None:
     """
     if not isinstance(value, Distribution | Storable):
         raise TypeError(
-            f"save takes a distribution, statistics or a fit and then a path, not a {type(value).__name__}"
+            "save takes a distribution, statistics or a fit and then a path, not a "
+            f"{type(value).__name__}"
         )
     arrays: list[Any] = []
     manifest = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -74,7 +75,7 @@ class Column:
         if used.all():
             return column
         codes = (np.cumsum(used, dtype=np.int32) - 1).take(column.values, mode="clip")
-        return replace(column, values=codes, levels=[levels[k] for k in np.flatnonzero(used)])
+        return replace(column, values=codes, levels=list(itertools.compress(levels, used)))
 
 
 def looks_numeric(text: Any) -> bool:
@@ -173,7 +174,7 @@ def read_column(values: Any, name: str) -> Column:
         values, np.ndarray | list | tuple | range | pd.Index | pd.api.extensions.ExtensionArray
     ):
         if getattr(values, "ndim", 1) != 1:
-            raise ValueError(f"{name} must be one column, but its shape is {np.shape(values)}")  # type: ignore[arg-type]
+            raise ValueError(f"{name} must be one column, but its shape is {np.shape(values)}")
         if type(values) is np.ndarray and values.dtype.kind in "biuf":
             return from_array(values)
         return _from_pandas(

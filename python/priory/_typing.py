@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[np.float64]
 # A float for scalar inputs and an array otherwise. Any spares callers from narrowing the union.
-Floats: TypeAlias = float | Array | Any
+Floats: TypeAlias = Any
 # Quoted, so that importing Priory does not import numpy.random.
 Seed: TypeAlias = "int | np.random.SeedSequence | np.random.Generator | None"
 Size: TypeAlias = int | Sequence[int] | None

@@ -25,8 +25,8 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 __all__ = ["BayesianRegressor"]
 
-# Where the rows do not yet determine the model, a slope's prior sd is this many times the response's
-# sd over its column's.
+# Where the rows do not yet determine the model, a slope's prior sd is this many times the
+# response's sd over its column's.
 WEAK = 1000.0
 
 
@@ -38,7 +38,7 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     improper. Any prior left at its default is then weak, proper and scaled to the data.
 
     Args:
-        prior: As for `priory.regress`, where the coefficients are `Intercept` and then the features.
+        prior: As for `priory.regress`, where the coefficients are `Intercept` and the features.
         variance_prior: An `InverseGamma` for the residual variance.
         fit_intercept: Whether to add an intercept.
 
@@ -87,7 +87,7 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 else (X[weights > 0], y[weights > 0], weights[weights > 0])
             )
         design = self._predictors(_core.as_floats(X, "X"))
-        rows = Rows(design, _core.as_floats(y, "y"), "y", weights, {}, Frame({}, len(X)), 0, {})
+        rows = Rows(design, _core.as_floats(y, "y"), "y", weights, Frame({}, len(X)), 0, {})
         stats = SufficientStats._from_rows(Layout(None, {}, "raise", names=design.names), rows)
         self._stats = stats if earlier is None else earlier + stats
         self._settings = self._choose_settings(self._stats)
@@ -100,14 +100,7 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _choose_settings(self, stats: SufficientStats) -> Settings:
         plan = Plan.new(4, 1000, 0)
-
-        def settings(default: Normal | None, variance_prior: InverseGamma | None) -> Settings:
-            prior = priors.resolve(self.prior, stats.names, self.fit_intercept, default)
-            return Settings.new(
-                stats, prior, self.variance_prior or variance_prior, "collapsed", plan
-            )
-
-        chosen = settings(None, None)
+        chosen = Settings.new(stats, self.prior, self.variance_prior, "collapsed", plan)
         posteriors = chosen.solve(stats)
         if not posteriors.failures():
             warn_of_conflict(stats, posteriors)
@@ -115,14 +108,16 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         *spreads, response = (spread or 1.0 for spread in stats._sums.spreads(self.fit_intercept))
         sds = WEAK * response / np.array(spreads)
         sds[: int(self.fit_intercept)] = np.inf
-        return settings(
-            Normal._improper(np.zeros(len(sds)), sds),
-            InverseGamma(1.5, scale=(response / WEAK) ** 2),
-        )
+        prior = chosen.prior
+        if isinstance(prior, Normal):
+            unnamed = priors.unnamed(self.prior, stats.names, self.fit_intercept)
+            prior = Normal._improper(prior.mu, np.where(unnamed, sds, prior.sd))
+        variance_prior = self.variance_prior or InverseGamma(1.5, scale=(response / WEAK) ** 2)
+        return Settings.new(stats, prior, variance_prior, "collapsed", plan)
 
     @property
     def fit_(self) -> LinearFit:
-        """The Priory fit. It is rebuilt from the statistics, so a pickled estimator holds no draws."""
+        """The Priory fit. It is rebuilt from the statistics, so a pickle holds no draws."""
         check_is_fitted(self, "_stats")
         return LinearFit(self._stats, self._settings, self._settings.solve(self._stats).get(0))
 

@@ -53,27 +53,29 @@ def _continuous(dist: Univariate) -> Iterator[Case]:
 
 def _discrete(dist: BetaBinomial | NegativeBinomial) -> Iterator[Case]:
     mp = reference.context(1, *dist._stored())
-    rising = lambda base, count: (
-        mp.loggamma(base + count) - mp.loggamma(base) - mp.loggamma(count + 1)
-    )  # noqa: E731
-    if isinstance(dist, NegativeBinomial):
-        alpha, mu = map(mp.mpf, dist._stored())
-        ln_pmf = lambda k: (
-            rising(alpha, k) - alpha * mp.log1p(mu / alpha) - (k * mp.log1p(alpha / mu) if k else 0)
-        )  # noqa: E731
-    else:
-        n, a, b = map(mp.mpf, dist._stored())
-        ln_pmf = lambda k: rising(a, k) + rising(b, n - k) - rising(a + b, n)  # noqa: E731
-        terms = [mp.exp(ln_pmf(mp.mpf(k))) for k in range(int(n) + 1)] if n <= MAX_TRIALS else None
+    is_bounded, stored = isinstance(dist, BetaBinomial), list(map(mp.mpf, dist._stored()))
+    (n, a, b), (alpha, mu) = (stored, (0, 0)) if is_bounded else ((0, 0, 0), stored)
+
+    def rising(base: Any, count: Any) -> Any:
+        return mp.loggamma(base + count) - mp.loggamma(base) - mp.loggamma(count + 1)
+
+    def ln_pmf(k: Any) -> Any:
+        if is_bounded:
+            return rising(a, k) + rising(b, n - k) - rising(a + b, n)
+        decay = k * mp.log1p(alpha / mu) if k else 0
+        return rising(alpha, k) - alpha * mp.log1p(mu / alpha) - decay
+
+    is_summed = is_bounded and n <= MAX_TRIALS
+    terms = [mp.exp(ln_pmf(mp.mpf(k))) for k in range(int(n) + 1)] if is_summed else None
     for k, upper in {x: upper for _, upper, x in _points(dist) if x < math.inf}.items():
         yield "logpmf", k, ln_pmf(mp.mpf(k))
-        if isinstance(dist, NegativeBinomial) and mu:
+        if mu:
             yield (
                 "sf" if upper else "cdf",
                 k,
                 reference.beta(alpha, mp.mpf(k) + 1).tails(alpha / (alpha + mu))[upper],
             )
-        elif isinstance(dist, BetaBinomial) and terms:
+        elif terms:
             yield (
                 "sf" if upper else "cdf",
                 k,
@@ -92,11 +94,13 @@ def check_distribution(dist: Any) -> pd.DataFrame:
     if not is_discrete and not (isinstance(dist, Univariate) and dist._batch.family in _REFERENCES):
         hint = "; check an element of its marginal()" * hasattr(dist, "marginal")
         raise TypeError(
-            f"crosscheck takes a named distribution on the line or a fit, not a {type(dist).__name__}{hint}"
+            "crosscheck takes a named distribution on the line or a fit, not a "
+            f"{type(dist).__name__}{hint}"
         )
     if dist.batch_shape:
         raise ValueError(
-            f"crosscheck takes one distribution, but this is a batch of shape {dist.batch_shape}; index it first"
+            f"crosscheck takes one distribution, but this is a batch of shape {dist.batch_shape}; "
+            "index it first"
         )
     peer, rows = dist.to_scipy(), []
     with warnings.catch_warnings():

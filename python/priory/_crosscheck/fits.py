@@ -48,6 +48,7 @@ def _draws(fit: Fit) -> Iterator[Row]:
 def _cross_products(fit: LinearFit, mp: Any, data: dict[str, Any]) -> Any:
     """Give the cross products of [X y], from the rows where there are few enough."""
     side = len(fit.names) + 1
+    places = [(i, j) for j in range(side) for i in range(j + 1)]
     if (data or fit._source) and fit.n * side * side <= 2 * MAX_PRODUCTS:
         rows = fit._rows(**data)
         columns = [
@@ -62,11 +63,10 @@ def _cross_products(fit: LinearFit, mp: Any, data: dict[str, Any]) -> Any:
                 for column in columns
             ]
         )
-        entry = lambda i, j: mp.fdot(weighted[i], columns[j])  # noqa: E731
+        upper = {(i, j): mp.fdot(weighted[i], columns[j]) for i, j in places}
     else:
         pairs = fit._stats._sums.arrays()[1].reshape(-1, 2).tolist()
-        entry = lambda i, j: mp.fsum(pairs[(j + 1) * (j + 2) // 2 + i + 1])  # noqa: E731
-    upper = {(i, j): entry(i, j) for j in range(side) for i in range(j + 1)}
+        upper = {(i, j): mp.fsum(pairs[(j + 1) * (j + 2) // 2 + i + 1]) for i, j in places}
     return mp.matrix([[upper[min(i, j), max(i, j)] for j in range(side)] for i in range(side)])
 
 

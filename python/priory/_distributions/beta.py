@@ -7,9 +7,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from priory._core import as_floats
-from priory._distributions.counts import BetaBinomial
 from priory._distributions.base import Parameter
 from priory._distributions.conjugate import Conjugate, Evidence
+from priory._distributions.counts import BetaBinomial
 from priory._distributions.observations import exactly_one, summarise, uses_observations
 from priory._distributions.univariate import Elicitable
 

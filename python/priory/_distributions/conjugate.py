@@ -49,7 +49,8 @@ class Conjugate(Distribution):
         columns = np.broadcast_arrays(*(_core.as_floats(each, "data") for each in summaries))
         if columns[0].ndim > 1:
             raise ValueError(
-                f"the data must have one value for each group, but their shape is {columns[0].shape}"
+                "the data must have one value for each group, but their shape is "
+                f"{columns[0].shape}"
             )
         prior: Self = wrap(_core.empirical(cls.__name__, np.reshape(columns, (len(columns), -1))))
         return prior

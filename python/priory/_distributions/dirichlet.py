@@ -38,7 +38,7 @@ class Dirichlet(Vector, Conjugate, family=True):
 
     @classmethod
     def empirical(cls, *, counts: ArrayLike) -> Dirichlet:
-        """Return the prior that best explains a row of counts for each group, as `Beta.empirical` does."""
+        """Return the prior that best explains each group's row of counts, as for a `Beta`."""
         table = as_floats(counts, "counts")
         if table.ndim != 2:
             raise ValueError(

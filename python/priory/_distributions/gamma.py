@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priory import _core
-from priory._distributions.counts import NegativeBinomial
-from priory._distributions.student_t import StudentT
 from priory._distributions.base import Parameter
 from priory._distributions.conjugate import Conjugate, Evidence
+from priory._distributions.counts import NegativeBinomial
 from priory._distributions.observations import (
     exactly_one,
     observation_axis,
     summarise,
     uses_observations,
 )
+from priory._distributions.student_t import StudentT
 from priory._distributions.univariate import Elicitable
 from priory._typing import Floats
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 from numpy.typing import ArrayLike
 
 from priory._distributions.base import Parameter, exponential
-from priory._distributions.gamma import InverseGamma
 from priory._distributions.conjugate import Conjugate, Evidence
+from priory._distributions.gamma import InverseGamma
 from priory._distributions.observations import summarise, uses_observations
 from priory._distributions.student_t import StudentT
 from priory._extras import require

@@ -95,7 +95,7 @@ class Encoding:
     def survey(
         self, values: dict[str, Column], keep_declared: bool
     ) -> dict[str, tuple[list[Any], str]]:
-        """Give each categorical predictor's levels in these rows, and where their order comes from."""
+        """Give each categorical predictor's levels in these rows, and the source of their order."""
         found = {}
         for name in self._coded():
             if factors.is_categorical(column := values[name]):
@@ -144,7 +144,8 @@ class Encoding:
             ]
             if len(design.names) + math.prod(widths) * math.prod(map(len, columns)) > MAX_COLUMNS:
                 raise ValueError(
-                    f"with {':'.join(term)} the model passes the limit of {MAX_COLUMNS} coefficients; "
+                    f"with {':'.join(term)} the model passes the limit of {MAX_COLUMNS} "
+                    "coefficients; "
                     "for a factor with many levels, use a group term such as (1 | g), or by="
                 )
             require_memory(

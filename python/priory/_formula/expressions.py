@@ -183,7 +183,7 @@ class Expression:
             case (
                 ast.BinOp(left=left, op=op, right=right)
                 | ast.Compare(left=left, ops=[op], comparators=[right])
-            ):  # type: ignore[misc]
+            ):
                 return _OPERATORS[type(op)](
                     self._operand(left, frame, memory), self._operand(right, frame, memory)
                 )

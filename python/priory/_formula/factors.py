@@ -52,18 +52,25 @@ def check_text(name: str, levels: Sequence[str], rows: int) -> None:
         )
     if is_varied and len(levels) >= 8:
         raise ValueError(
-            f"{name} is text with {len(levels)} levels in {rows} rows, such as {levels[0]!r}; {remedy}"
+            f"{name} is text with {len(levels)} levels in {rows} rows, such as {levels[0]!r}; "
+            f"{remedy}"
         )
+    check_spacing(name, levels)
+
+
+def check_spacing(name: str, levels: Sequence[str]) -> None:
+    """Refuse one label that is typed two ways."""
     stripped: dict[str, str] = {}
     for level in levels:
         if (twin := stripped.setdefault(level.strip(), level)) != level:
             raise ValueError(
-                f"{name} has the levels {twin!r} and {level!r}, which differ only in spaces; strip them"
+                f"{name} has the levels {twin!r} and {level!r}, which differ only in spaces; "
+                "strip them"
             )
 
 
 def recode(column: Column, levels: Sequence[Any]) -> tuple[NDArray[np.int32], Column]:
-    """Give each row's place in `levels`, or -1 if it has none; and the column with its own levels."""
+    """Give each row's place in `levels`, or -1; and the column with its own levels."""
     column = column.coded()
     if list(column.levels or []) == list(levels):
         return column.values, column

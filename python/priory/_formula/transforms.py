@@ -62,10 +62,8 @@ class Chosen(Column):
 
 
 def _as_column(values: Any) -> Column:
-    if (
-        not isinstance(values, Column | np.ndarray)
-        or np.ndim(getattr(values, "values", values)) != 1
-    ):
+    array = values.values if isinstance(values, Column) else values
+    if not isinstance(array, np.ndarray) or array.ndim != 1:
         raise TypeError("its first argument must be one column")
     return values if isinstance(values, Column) else from_array(values)
 
@@ -78,15 +76,14 @@ def categorical(
         raise TypeError(
             "its second argument must be Treatment(reference); name the levels as levels="
         )
-    is_plain = lambda level: isinstance(level, str | int | float)  # noqa: E731
     if levels is not None and not (
         isinstance(levels, list)
-        and all(map(is_plain, levels))
+        and all(isinstance(level, str | int | float) for level in levels)
         and len(set(levels)) == len(levels) > 0
     ):
         raise TypeError("levels must be a list of different names or numbers")
     reference = contrast.reference if contrast else None
-    if reference is not None and not is_plain(reference):
+    if not isinstance(reference, str | int | float | None):
         raise TypeError("the reference must be a name or a number")
     column = _as_column(values)
     column = column if column.kind == "declared" else column.compacted()
@@ -197,9 +194,10 @@ def bs(
         raise TypeError("knots must be numbers, and as many as df implies")
 
     def edges() -> list[float]:
-        quantiles = lambda: np.quantile(x, np.linspace(0, 1, inner + 2)[1:-1]).tolist()  # noqa: E731
         low, high = _constant(lower_bound, 0.0, x.min), _constant(upper_bound, 0.0, x.max)
-        return [low, *(sorted(knots or []) if knots or not inner else quantiles()), high]
+        if knots or not inner:
+            return [low, *sorted(knots or []), high]
+        return [low, *np.quantile(x, np.linspace(0, 1, inner + 2)[1:-1]).tolist(), high]
 
     learns = lower_bound is None or upper_bound is None or (knots is None and inner > 0)
     points = learn(edges) if learns else np.array(edges())
@@ -229,9 +227,12 @@ def _identity(value: Any) -> Any:
     return replace(value) if isinstance(value, Column) else value
 
 
-_ELEMENTWISE = "abs sqrt square exp expm1 log log2 log10 log1p sin cos tan tanh arcsin arctan arcsinh floor ceil sign minimum maximum power"
+_ELEMENTWISE = (
+    "abs sqrt square exp expm1 log log2 log10 log1p sin cos tan tanh arcsin arctan arcsinh floor "
+    "ceil sign minimum maximum power"
+)
 _NUMPY: dict[str, Callable[..., Any]] = {name: getattr(np, name) for name in _ELEMENTWISE.split()}
-_FUNCTIONS = _NUMPY | {
+_FUNCTIONS: dict[str, Any] = _NUMPY | {
     "I": _identity,
     "C": categorical,
     "factor": categorical,

@@ -55,7 +55,8 @@ class Exact:
             self._width in weights and len(weights) > 1
         ):
             raise ValueError(
-                f"{statement!r} is not about one combination of coefficients, or about sigma alone; use fit.prob"
+                f"{statement!r} is not about one combination of coefficients, or about sigma "
+                "alone; use fit.prob"
             )
         low = max(each.bound for each in inequalities if each.weights == weights)
         high = min(

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,12 @@ from priory import _core
 from priory._regression.names import Names
 from priory._regression.rows import Layout, Rows, choose_data, is_dask, present
 from priory._storage import Storable
-from priory._tables import Source
+from priory._tables import Frame, Source
 from priory._typing import Array, Seed, Table
 
 if TYPE_CHECKING:
     from priory._regression.loo import LeaveOneOut
+    from priory._regression.predictive import Predictive
 
 SUMMARY = ["mean", "sd", "low", "high", "prob_positive", "mcse", "ess_bulk", "ess_tail", "r_hat"]
 MAX_CHAINS = 10_000
@@ -85,17 +86,23 @@ def checked_blocks(blocks: list[Any], coefficients: list[str]) -> list[Block]:
 
 
 class Fit(Storable):
-    """A fitted regression. It is immutable, and refers to the caller's rows without copying them."""
+    """A fitted regression. It is immutable, and refers to the caller's rows with no copy."""
 
-    # What the fit is, for the message of a method that cannot apply.
-    _kind: ClassVar[str]
     _layout: Layout
     # The table or arrays, and the roles given beside them. None once the fit is parted from them.
     _source: tuple[Any, dict[str, Any]] | None = None
     # For one group's fit: the layout of all the groups, and its own label.
     _within: tuple[Layout, Any] | None = None
-    # The number of runs of chains that each have a posterior of their own.
-    _sets: int = 1
+
+    @property
+    def _sets(self) -> int:
+        """The number of runs of chains that each have a posterior of their own."""
+        return 1
+
+    @property
+    def _kind(self) -> str:
+        """What the fit is, for the message of a method that cannot apply."""
+        return "a linear model"
 
     @property
     def _blocks(self) -> list[Block]:
@@ -174,7 +181,8 @@ class Fit(Storable):
 
     def _cannot(self, what: str, instead: str) -> ValueError:
         return ValueError(
-            f"{what} applies to the linear model with normal priors, and this is {self._kind}; {instead}"
+            f"{what} applies to the linear model with normal priors, and this is {self._kind}; "
+            + instead
         )
 
     @property
@@ -195,7 +203,7 @@ class Fit(Storable):
         raise self._cannot("update()", "fit all the rows together")
 
     def _refit(self, prior: Any, data: Mapping[str, Any]) -> Fit:
-        raise self._cannot("sensitivity()", "fit it again with each setting")
+        raise NotImplementedError
 
     def sensitivity(
         self, priors: Mapping[Any, Any], prob: float = 0.95, **data: Any
@@ -204,7 +212,8 @@ class Fit(Storable):
 
         Args:
             priors: By label, anything that `prior=` takes. An `InverseGamma` replaces the
-                variance's prior instead, and a `(prior, variance_prior)` pair replaces both.
+                variance's prior instead, a `(prior, variance_prior)` pair replaces both, and a
+                `HalfStudentT` replaces `group_prior`.
             prob: The probability that each interval holds.
             **data: The rows, as for `loo`, if the model needs them and the fit lacks them.
         """
@@ -215,34 +224,48 @@ class Fit(Storable):
             tables, keys=pd.Index(list(priors), tupleize_cols=False), names=["label", "parameter"]
         )
 
+    def predict(self, new: Table, *, noise: bool = True, **roles: Any) -> Predictive:
+        """Return the predictive distribution of each new row.
+
+        Args:
+            new: A table, whose columns are matched by name; or an array, for a model of arrays.
+            noise: False for the distribution of the mean response, not of a new observation.
+            **roles: The new rows' `weights`, `known_sd`, `trials` or `exposure`, if the model has
+                them and `new` does not. Without noise or these, a mean is for one trial or one
+                unit of exposure.
+        """
+        raise NotImplementedError
+
     def _matches(self, rows: Rows) -> bool:
         raise NotImplementedError
 
-    def _rows(self, data: Table = None, X: Any = None, y: Any = None, **roles: Any) -> Rows:
-        """Read the rows that were fitted, and check that they still are."""
+    def _frame(self, data: Table = None, X: Any = None, y: Any = None, **roles: Any) -> Frame:
+        """Read the columns that were fitted, from the rows given or else from the first ones."""
         if data is not None or X is not None:
-            source = choose_data(data, X, y), present(**roles)
+            table, given = choose_data(data, X, y), present(**roles)
         elif self._source is not None:
-            source = self._source
+            table, given = self._source
         else:
             raise ValueError(
-                "this needs the fitted rows, which a saved, pickled or streamed fit does not have; pass data="
+                "this needs the fitted rows, which a saved, pickled or streamed fit does not have; "
+                "pass data="
             )
-        table, given = source
         table = table.compute() if is_dask(table) else table
-        if (
-            self._within
-            and self._layout.encoding
-            and all(name in Source(table) for name in self._within[0].by)
-        ):
-            rows = self._within[0].read_group(table, given, self._within[1])
-        else:
-            rows = self._layout.read(table, given)
+        if self._within and all(name in Source(table) for name in self._within[0].by):
+            return self._within[0].group_frame(table, given, self._within[1])
+        return self._layout.frame(table, given)
+
+    def _changed(self, count: int) -> ValueError:
+        return ValueError(
+            f"these {count} rows are not the {self.n} that were fitted; they may have "
+            "been edited since, so pass the original ones as data="
+        )
+
+    def _rows(self, data: Table = None, **keywords: Any) -> Rows:
+        """Read the rows that were fitted, and check that they still are."""
+        rows = self._layout.complete(self._frame(data, **keywords))
         if not self._matches(rows):
-            raise ValueError(
-                f"these {rows.frame.n} rows are not the {self.n} that were fitted; they may have "
-                "been edited since, so pass the original ones as data="
-            )
+            raise self._changed(rows.frame.n)
         return rows
 
     def _log_likelihood(self, rows: Rows) -> Array:
@@ -272,7 +295,8 @@ class Fit(Storable):
         """
         from priory._regression.arviz import convert
 
-        has_rows = log_likelihood or data is not None or keywords or self._source is not None
+        is_asked = log_likelihood or data is not None or keywords
+        has_rows = is_asked or (self._source is not None and self._layout.missing != "impute")
         rows = self._rows(data, **keywords) if has_rows else None
         return convert(
             self._blocks, rows, self._log_likelihood(rows) if rows and log_likelihood else None
@@ -294,7 +318,7 @@ class Fit(Storable):
         formats |= {"ess_bulk": "{:.0f}", "ess_tail": "{:.0f}"}
         table = self._summarise(self._blocks[:2], 0.95)
         return pd.DataFrame(
-            {name: table[name].map(formats.get(name, "{:.2f}").format) for name in table}
+            {name: table[name].map(formats.get(str(name), "{:.2f}").format) for name in table}
         )
 
     def __repr__(self) -> str:
@@ -303,4 +327,5 @@ class Fit(Storable):
     def _repr_html_(self) -> str:
         # The classes keep MathJax from reading dollar signs in names as formulas.
         table = self._shown().to_html(max_rows=60, escape=True, border=0)
-        return f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(self._heading())}</p>{table}</div>'
+        heading = f"<p>{html.escape(self._heading())}</p>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{table}</div>'

@@ -24,6 +24,7 @@ from priory._regression.predictive import Predictive, Scattered
 from priory._regression.rows import Layout, present
 from priory._regression.statistics import SufficientStats
 from priory._storage import Storable
+from priory._tables import Frame
 from priory._typing import Table
 
 
@@ -43,6 +44,7 @@ class Fits(Mapping[Any, Fit], Storable):
     # The place of each fitted group.
     _places: dict[Any, int]
     _failed: dict[Any, str]
+    _source: tuple[Any, dict[str, Any]] | None = None
 
     def _fit_at(self, label: Any, place: int) -> Fit:
         raise NotImplementedError
@@ -91,9 +93,13 @@ class Fits(Mapping[Any, Fit], Storable):
             tables, keys=pd.Index(list(self), tupleize_cols=False), names=["label", "parameter"]
         )
 
-    def _groups_of(self, layout: Layout, frame: Any) -> Iterator[tuple[Any, Any]]:
+    def predict(self, new: Table, *, noise: bool = True, **roles: Any) -> Predictive:
+        """Return each new row's predictive under its own group's fit, as a fit's `predict` does."""
+        raise NotImplementedError
+
+    def _groups_of(self, frame: Frame) -> Iterator[tuple[Any, Any]]:
         """Give each group among new rows, with its rows."""
-        codes, labels = group_codes([frame.columns[name] for name in layout.by])
+        codes, labels = group_codes([frame.columns[name] for name in self._layout.by])
         for label, rows in zip(labels, group_rows(codes, len(labels)), strict=True):
             if label not in self:
                 raise ValueError(f"row {rows[0]} is in the group {label!r}, which has no fit")
@@ -101,7 +107,10 @@ class Fits(Mapping[Any, Fit], Storable):
 
     def __repr__(self) -> str:
         failed = f", and {len(self._failed)} that failed" * bool(self._failed)
-        return f"<Fits of {self._layout.description} by {', '.join(self._layout.by)}: {len(self)} groups{failed}>"
+        return (
+            f"<Fits of {self._layout.description} by {', '.join(self._layout.by)}: {len(self)} "
+            f"groups{failed}>"
+        )
 
 
 class GroupedExact:
@@ -134,7 +143,6 @@ class GroupedFits(Fits):
         self._places = {
             label: place for place, label in enumerate(labels) if label not in self._failed
         }
-        self._source: tuple[Any, dict[str, Any]] | None = None
 
     @classmethod
     def _fit(cls, stats: SufficientStats, settings: Settings, skip: bool) -> GroupedFits:
@@ -183,15 +191,11 @@ class GroupedFits(Fits):
         rows = rows.reshape(len(self), len(self.names) + 1, len(SUMMARY))[:, : len(parameters)]
         return pd.DataFrame(rows.reshape(-1, len(SUMMARY)), self._index(parameters), SUMMARY)
 
-    def predict(
-        self, new: Table, *, noise: bool = True, weights: Any = None, known_sd: Any = None
-    ) -> Predictive:
+    def predict(self, new: Table, *, noise: bool = True, **roles: Any) -> Predictive:
         """Return each new row's predictive under its own group's fit, as a fit's `predict` does."""
-        rows = self._layout.read_new(
-            new, present(weights=weights, known_sd=known_sd), NOISE_ROLES if noise else ()
-        )
+        rows = self._layout.read_new(new, present(**roles), NOISE_ROLES if noise else ())
         design, parts = _core.dense(rows.predictors), []
-        for label, own in self._groups_of(self._layout, rows.frame):
+        for label, own in self._groups_of(rows.frame):
             precisions = None if rows.weights is None else rows.weights[own]
             parts.append(
                 (

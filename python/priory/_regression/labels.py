@@ -15,7 +15,7 @@ from priory._tables import Column
 
 
 def group_codes(columns: Sequence[Column]) -> tuple[NDArray[np.int32], list[Any]]:
-    """Number the combinations that occur, in order. Labels are tuples if there are several columns."""
+    """Number the combinations that occur, in order. Several columns give tuples as labels."""
     first, *rest = (column.compacted() for column in columns)
     codes, labels = first.values, list(first.levels or [])
     if rest:
@@ -35,6 +35,13 @@ def _canonical(label: Any) -> str:
     if isinstance(label, float) and math.isfinite(label) and label.is_integer():
         label = int(label)
     return repr(label) if isinstance(label, str) else str(label)
+
+
+def label_text(label: Any) -> str:
+    """Write a label as it appears in a parameter's name."""
+    if isinstance(label, tuple):
+        return ":".join(map(label_text, label))
+    return label if isinstance(label, str) else _canonical(label)
 
 
 def child_key(key: tuple[int, int], label: Any) -> tuple[int, int]:

@@ -17,10 +17,12 @@ from priory._distributions.multivariate_normal import MultivariateNormal
 from priory._distributions.normal import Normal
 from priory._regression import priors
 from priory._regression.exact import Exact
+from priory._regression.families import Outcome
 from priory._regression.fit import Block, Fit, Plan, checked_blocks, frozen
 from priory._regression.loo import LeaveOneOut
 from priory._regression.predictive import ExactPredictive
 from priory._regression.rows import Rows, present
+from priory._regression.simulation import Simulation
 from priory._regression.statistics import SufficientStats
 from priory._typing import Array, Seed, Table
 from priory._warnings import PriorConflictWarning, warn
@@ -55,22 +57,12 @@ class Settings:
 
     def with_prior(self, stats: SufficientStats, prior: Any) -> Settings:
         """Change the priors as an entry of `sensitivity` asks."""
-        pair = (
-            (self.prior, prior)
-            if isinstance(prior, InverseGamma)
-            else prior
-            if isinstance(prior, tuple)
-            else (prior, self.variance_prior)
-        )
-        return self.new(stats, pair[0], pair[-1], self.sampler, self.plan)
+        pair = priors.replaced(prior, self.prior, self.variance_prior)
+        return self.new(stats, *pair, self.sampler, self.plan)
 
     def solve(self, stats: SufficientStats) -> _core.Posteriors:
         """Find each group's posterior."""
-        noise = (
-            None
-            if self.variance_prior is None
-            else (self.variance_prior.alpha, self.variance_prior.scale)
-        )
+        noise = priors.variance_to_core(self.variance_prior)
         return _core.Posteriors(stats._sums, priors.to_core(self.prior), noise, stats.names)
 
     def export(self) -> dict[str, Any]:
@@ -108,8 +100,6 @@ def warn_of_conflict(stats: SufficientStats, posteriors: _core.Posteriors) -> No
 class LinearFit(Fit):
     """A linear regression with normal or flat priors."""
 
-    _kind = "a linear model"
-
     def __init__(
         self, stats: SufficientStats, settings: Settings, posterior: _core.Posterior
     ) -> None:
@@ -125,10 +115,8 @@ class LinearFit(Fit):
 
     @cached_property
     def _blocks(self) -> list[Block]:
-        plan = self._settings.plan
-        coefficients, sigma = self._posterior.sample(
-            self._settings.sampler == "gibbs", plan.chains, plan.draws, plan.key
-        )
+        is_gibbs = self._settings.sampler == "gibbs"
+        coefficients, sigma = self._posterior.sample(is_gibbs, self._settings.plan)
         return [Block(self.names, frozen(coefficients)), Block(["sigma"], frozen(sigma))][
             : 1 + self._has_sigma
         ]
@@ -209,20 +197,9 @@ class LinearFit(Fit):
         """
         return LeaveOneOut(frozen(self._posterior.leave_one_out(self._rows(data, **keywords))))
 
-    def predict(
-        self, new: Table, *, noise: bool = True, weights: Any = None, known_sd: Any = None
-    ) -> ExactPredictive:
-        """Return the exact predictive distribution of each new row.
-
-        Args:
-            new: A table, whose columns are matched by name; or an array, for a model of arrays.
-            noise: False for the distribution of the mean response, not of a new observation.
-            weights: The new rows' weights, if the model has them and `new` does not.
-            known_sd: The new rows' sds, likewise.
-        """
-        rows = self._layout.read_new(
-            new, present(weights=weights, known_sd=known_sd), NOISE_ROLES if noise else ()
-        )
+    def predict(self, new: Table, *, noise: bool = True, **roles: Any) -> ExactPredictive:
+        """Return the exact predictive distribution of each new row, as `Fit.predict` describes."""
+        rows = self._layout.read_new(new, present(**roles), NOISE_ROLES if noise else ())
         return exact_predictive(self._posterior, _core.dense(rows.predictors), rows.weights, noise)
 
     def _replicates(self, rows: Rows, count: int, rng: Seed) -> Array:
@@ -231,7 +208,7 @@ class LinearFit(Fit):
         ).sample(count, rng=rng)
 
     def _log_likelihood(self, rows: Rows) -> Array:
-        return normal_log_likelihood(self, rows)
+        return Simulation.of(Outcome(), self._blocks, [], rows).log_likelihood(rows.response)
 
     def _refit(self, prior: Any, data: Mapping[str, Any]) -> LinearFit:
         return self._fit(self._stats, self._settings.with_prior(self._stats, prior))
@@ -275,21 +252,6 @@ def exact_predictive(
     return ExactPredictive(posterior, design, variances if noise else None)
 
 
-def normal_log_likelihood(fit: Fit, rows: Rows) -> Array:
-    """Give each row's log likelihood under each draw of a linear model."""
-    _core.require_memory(
-        4.0 * fit.coef_draws[..., 0].size * rows.frame.n,
-        "the log likelihood of every row under every draw",
-    )
-    sd = fit["sigma"][..., None] if "sigma" in fit else 1.0
-    means = fit.coef_draws @ _core.dense(rows.predictors).T
-    return np.asarray(
-        Normal(means, sd=sd if rows.weights is None else sd / np.sqrt(rows.weights)).logpdf(
-            rows.response
-        )
-    )
-
-
 def bayes_factor(fit: Fit, other: Fit, *, log: bool = False) -> float:
     """Return how many times more probable the responses are under `fit`'s model than `other`'s.
 
@@ -311,7 +273,8 @@ def bayes_factor(fit: Fit, other: Fit, *, log: bool = False) -> float:
     if not fit._stats._sums.has_responses_of(other._stats._sums):
         raise ValueError(
             f"a Bayes factor needs the same responses, but these fits are to {fit.n} values of "
-            f"{fit._layout.response_name} and {other.n} of {other._layout.response_name}, which differ"
+            f"{fit._layout.response_name} and {other.n} of {other._layout.response_name}, which "
+            "differ"
         )
     ours, theirs = fit._improper_parts(), other._improper_parts()
     may_cancel = [f"the variance_prior {InverseGamma.jeffreys()!r}"]

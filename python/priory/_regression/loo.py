@@ -33,4 +33,7 @@ class LeaveOneOut:
 
     def __repr__(self) -> str:
         method = "exact" if self.pareto_k is None else f"largest Pareto k {self.pareto_k.max():.2f}"
-        return f"<LeaveOneOut: elpd {self.elpd:.2f}, se {self.se:.2f}, {len(self.pointwise)} rows, {method}>"
+        return (
+            f"<LeaveOneOut: elpd {self.elpd:.2f}, se {self.se:.2f}, {len(self.pointwise)} rows, "
+            f"{method}>"
+        )

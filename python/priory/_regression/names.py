@@ -29,7 +29,7 @@ class Inequality(NamedTuple):
 
 
 class Names:
-    """Parameters' names, which may be typed with other spaces or quotes than they are shown with."""
+    """Parameters' names, which may be typed with other spaces or quotes than they have."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.places = {name: place for place, name in enumerate(names)}

@@ -15,7 +15,7 @@ import numpy as np
 from priory._regression.rows import FIT_REMEDY, Layout
 
 Statistics = TypeVar("Statistics")
-# The number of rows, and for each factor its levels, the origin of their order, and those that occur.
+# The number of rows, and for each factor its levels, their order's source, and those that occur.
 Survey = tuple[int, dict[str, tuple[list[Any], str, set[Any]]]]
 FAN_IN = 8
 _delayed: Any = dask.delayed  # type: ignore[attr-defined]

@@ -18,10 +18,8 @@ Prior: TypeAlias = Normal | MultivariateNormal | Mapping[str, Normal] | None
 Resolved: TypeAlias = Normal | MultivariateNormal
 
 
-def resolve(
-    prior: Prior, names: list[str], has_intercept: bool, default: Normal | None = None
-) -> Resolved:
-    """Give the prior of every coefficient. Those that `prior` leaves out get `default`, or a flat one."""
+def resolve(prior: Prior, names: list[str], has_intercept: bool) -> Resolved:
+    """Give the prior of every coefficient. Those that `prior` leaves out get a flat one."""
     width = len(names)
     if isinstance(prior, MultivariateNormal | Normal) and (
         prior.batch_shape or isinstance(prior, MultivariateNormal)
@@ -29,7 +27,8 @@ def resolve(
         shape = np.shape(prior.mu)
         if shape != (width,):
             raise ValueError(
-                f"the prior has shape {shape}, but the model has {width} coefficients: {_listed(names)}"
+                f"the prior has shape {shape}, but the model has {width} coefficients: "
+                f"{_listed(names)}"
             )
         labels = (
             prior._batch.element_index
@@ -38,18 +37,15 @@ def resolve(
         )
         if labels is not None and list(labels) not in (names, list(range(width))):
             raise ValueError(
-                f"the prior's pandas index must be the coefficients' names in order: {_listed(names)}"
+                "the prior's pandas index must be the coefficients' names in order: "
+                f"{_listed(names)}"
             )
         return (
             prior
             if prior.is_proper or isinstance(prior, Normal)
             else resolve(None, names, has_intercept)
         )
-    mu, sd = (
-        (np.array(default.mu), np.array(default.sd))
-        if default
-        else (np.zeros(width), np.full(width, np.inf))
-    )
+    mu, sd = np.zeros(width), np.full(width, np.inf)
     if isinstance(prior, Normal):
         if width == has_intercept:
             raise ValueError(
@@ -68,9 +64,19 @@ def resolve(
             mu[place], sd[place] = own.mu, own.sd
     elif prior is not None:
         raise TypeError(
-            f"prior must be a Normal, a MultivariateNormal or a dict of Normals, but it is a {type(prior).__name__}"
+            "prior must be a Normal, a MultivariateNormal or a dict of Normals, but it is a "
+            f"{type(prior).__name__}"
         )
     return Normal._improper(mu, sd)
+
+
+def unnamed(prior: Prior, names: list[str], has_intercept: bool) -> list[bool]:
+    """Mark the coefficients that a valid prior leaves out."""
+    if isinstance(prior, Mapping):
+        named = set(map(Names(names).get, prior))
+        return [place not in named for place in range(len(names))]
+    is_single = isinstance(prior, Normal) and not prior.batch_shape
+    return [prior is None or (is_single and place < has_intercept) for place in range(len(names))]
 
 
 def _listed(names: list[str]) -> str:
@@ -116,6 +122,21 @@ def resolve_variance(prior: Any, is_known: bool) -> InverseGamma | None:
         raise TypeError(f"variance_prior must be a single InverseGamma, but it is {prior!r}{hint}")
     if min(prior.alpha, prior.scale) < 0 or max(prior.alpha, prior.scale / 1e140) > 1e15:
         raise ValueError(
-            "variance_prior must have an alpha up to 1e15 and a scale up to 1e155; for a fixed sd, pass known_sd="
+            "variance_prior must have an alpha up to 1e15 and a scale up to 1e155; "
+            "for a fixed sd, pass known_sd="
         )
     return prior
+
+
+def replaced(entry: Any, prior: Any, variance_prior: Any) -> tuple[Any, Any]:
+    """Give the two priors that an entry of `sensitivity` asks for, in place of these."""
+    if isinstance(entry, tuple):
+        if len(entry) != 2:
+            raise TypeError("a tuple of priors must be (prior, variance_prior)")
+        return entry
+    return (prior, entry) if isinstance(entry, InverseGamma) else (entry, variance_prior)
+
+
+def variance_to_core(prior: InverseGamma | None) -> tuple[float, float] | None:
+    """Give a resolved variance prior to the extension."""
+    return None if prior is None else (prior.alpha, prior.scale)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from priory._formula.encoding import Encoding, Predictors, require_finite
 from priory._formula.terms import has_dot
 from priory._formula.transforms import needs_constants
 from priory._regression.labels import group_codes
-from priory._tables import Column, Frame, Source, require_aligned
+from priory._tables import Column, Frame, Source, from_array, require_aligned
 from priory._typing import Array, Table
 
 FIT_REMEDY = 'fill it in, or pass missing="drop" or missing="impute"'
@@ -36,17 +37,20 @@ class Rows:
     predictors: Predictors
     response: Array
     response_name: str
+    # Each row's precision, trials or exposure.
     weights: Array | None
-    # The value in each row of weights, known_sd, trials and exposure, where they apply.
-    roles: dict[str, Array]
     frame: Frame
     n_dropped: int
     # Each factor of the formula, the response included.
     values: dict[str, Column]
 
+    def copied(self) -> Rows:
+        """Give rows that no later edit to the caller's arrays can change."""
+        return copy.deepcopy(replace(self, frame=replace(self.frame, columns={})))
+
 
 def specify(value: Any) -> str | float | None:
-    """Say where a role's values come from: a column, a constant, or (None) an array beside the data."""
+    """Say where a role's values come from: a column, a constant, or (None) an array."""
     return (
         value
         if isinstance(value, str)
@@ -70,8 +74,8 @@ class Layout:
     columns: list[str] | None = None
     response_name: str = "y"
     reserved: tuple[str, ...] = RESERVED
-    # Whether the response may be categories, which a family then codes.
-    any_response: bool = field(default=False, repr=False)
+    # An ordinal model takes categories as its response, and has cuts in place of an intercept.
+    is_ordinal: bool = False
 
     @classmethod
     def start(
@@ -105,6 +109,18 @@ class Layout:
             and self.names is not None
             and self.names[:1] == ["Intercept"]
         )
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether the formula has group terms."""
+        return bool(self.encoding and self.encoding.formula.groups)
+
+    @property
+    def response_columns(self) -> list[str]:
+        """The names, in a frame, of the columns that the response is made from."""
+        if self.encoding is None:
+            return ["y"]
+        return self.encoding.formula.factors[self.encoding.formula.response].columns
 
     @property
     def description(self) -> str:
@@ -206,8 +222,11 @@ class Layout:
             )
         columns = Frame.read(Source({}), (), arrays).columns
         require_aligned({"X": X, **arrays})
+        if self.missing == "impute":
+            own = {f"X:x{k}": from_array(column) for k, column in enumerate(matrix.T)}
+            return Frame({**own, **columns}, len(matrix))
         # Without a need to drop rows, the extension finds any gap as it reads X.
-        gaps = np.isnan(matrix).any(axis=1) if self.missing != "raise" else None
+        gaps: Any = np.isnan(matrix).any(axis=1) if self.missing != "raise" else None
         return Frame(
             {
                 "X": Column("real", matrix, gaps if gaps is not None and gaps.any() else None),
@@ -220,15 +239,19 @@ class Layout:
         self, data: Table | Arrays, given: Mapping[str, Any], *, in_pieces: bool = False
     ) -> Rows:
         """Read rows to fit. The first call settles the levels, constants and names."""
-        whole = self.frame(data, given)
+        return self.complete(self.frame(data, given), in_pieces)
+
+    def complete(self, whole: Frame, in_pieces: bool = False) -> Rows:
+        """Turn columns into rows to fit, dropping or refusing those with gaps."""
         return self.encode(whole.complete(self.missing == "drop", FIT_REMEDY), whole.n, in_pieces)
 
-    def read_group(self, data: Table, given: Mapping[str, Any], label: Any) -> Rows:
-        """Read one group's rows from a table of all the groups."""
-        frame = self.frame(data, given).complete(self.missing == "drop", FIT_REMEDY)
+    def group_frame(self, data: Table, given: Mapping[str, Any], label: Any) -> Frame:
+        """Read one group's columns, gaps and all, from a table of all the groups."""
+        frame = self.frame(data, given)
+        gaps = [gaps for name in self.by if (gaps := frame.columns[name].gaps) is not None]
+        frame = frame.take(np.flatnonzero(~np.logical_or.reduce(gaps))) if gaps else frame
         codes, labels = group_codes([frame.columns[name] for name in self.by])
-        own = frame.take(np.flatnonzero(codes == (labels.index(label) if label in labels else -1)))
-        return self.encode(own, own.n)
+        return frame.take(np.flatnonzero(codes == (labels.index(label) if label in labels else -1)))
 
     def encode(self, frame: Frame, offered: int, in_pieces: bool = False) -> Rows:
         """Turn complete columns into rows to fit."""
@@ -249,16 +272,14 @@ class Layout:
             raise ValueError(f"the response {name} must be one column")
         numbers = (
             response.values
-            if self.any_response and response.levels is not None
+            if self.is_ordinal and response.levels is not None
             else response.numbers(name)
         )
-        roles = self.role_values(frame)
         return Rows(
             self.predictors(frame, values),
             require_finite(name, numbers, frame),
             name,
-            precisions(roles),
-            roles,
+            sizes(self.role_values(frame)),
             frame,
             offered - frame.n,
             values,
@@ -276,17 +297,19 @@ class Layout:
                 raise ValueError(
                     f"the new rows need {source}{role}=; or pass noise=False for the mean response"
                 )
-        frame = self.frame(data, given, False, wanted).complete(False, "fill it in or drop the row")
+        frame = self.frame(data, given, False, wanted)
+        return self.encode_new(frame.complete(False, "fill it in or drop the row"))
+
+    def encode_new(self, frame: Frame) -> Rows:
+        """Turn complete columns into rows to predict."""
         values = (
             self.encoding.evaluate(frame, response=False, may_learn=False) if self.encoding else {}
         )
-        found = self.role_values(frame)
         return Rows(
             self.predictors(frame, values),
             np.empty(0),
             self.response_name,
-            precisions(found),
-            found,
+            sizes(self.role_values(frame)),
             frame,
             0,
             values,
@@ -302,7 +325,8 @@ class Layout:
                 if np.any(bad := values < 0 if role == "trials" else values <= 0):
                     row = int(bad.argmax())
                     raise ValueError(
-                        f"{name} must be positive, but it is {values[row]:g} in row {frame.place(row)}; drop that row"
+                        f"{name} must be positive, but it is {values[row]:g} in row "
+                        f"{frame.place(row)}; drop that row"
                     )
         return found
 
@@ -310,6 +334,8 @@ class Layout:
         """Build the design, and give it the model's names."""
         if self.encoding is not None:
             design = self.encoding.predictors(values, frame)
+            if self.is_ordinal and design.terms[:1] == [()]:
+                design = Predictors(frame.n, design.parts[1:], design.names[1:], design.terms[1:])
         elif "X" in frame.columns:
             matrix = frame.columns["X"].values
             design = Predictors(frame.n, [matrix], [f"x{k}" for k in range(matrix.shape[1])])
@@ -332,7 +358,7 @@ class Layout:
         return design
 
     def _named(self, design: Predictors) -> list[str]:
-        terms = design.terms or [None] * len(design.names)
+        terms: list[Any] = design.terms or [("",)] * len(design.names)
         taken = (*self.reserved, "Intercept") if self.encoding else self.reserved
         names = [
             f"I({name})" if name in taken and term != () else name
@@ -343,10 +369,10 @@ class Layout:
         return names
 
 
-def precisions(roles: Mapping[str, Array]) -> Array | None:
-    """Combine weights and known sds into one precision for each row."""
+def sizes(roles: Mapping[str, Array]) -> Array | None:
+    """Give each row's trials or exposure, or else its precision from its weight and known sd."""
     if "known_sd" not in roles:
-        return roles.get("weights")
+        return next(iter(roles.values()), None)
     with np.errstate(all="ignore"):
         return np.asarray(roles.get("weights", 1.0) / roles["known_sd"] ** 2)
 

@@ -80,7 +80,7 @@ class SufficientStats(Storable):
 
     @classmethod
     def _from_rows(cls, layout: Layout, rows: Rows) -> SufficientStats:
-        if layout.encoding and layout.encoding.formula.groups:
+        if layout.has_groups:
             raise ValueError(
                 "group terms such as (1 | g) need all the rows at once; pass them to regress"
             )
@@ -120,7 +120,7 @@ class SufficientStats(Storable):
         weights: Any = None,
         known_sd: Any = None,
     ) -> SufficientStats:
-        """Return the statistics with more rows. Weights and sds that were arrays are passed again."""
+        """Return the statistics with more rows. Weights and sds that were arrays are needed."""
         self._layout.require_constants()
         given = present(weights=weights, known_sd=known_sd)
         return self._merged(reduce(self._layout, choose_data(data, X, y), given, True))
@@ -207,7 +207,7 @@ def _require_same_model(ours: Layout, theirs: Layout) -> None:
             f"the levels of {name} differ between the pieces ({levels[0][name][:8]} and "
             f"{levels[1][name][:8]}); declare them in both with C(..., levels=[...])"
         )
-    aspects = {
+    aspects: dict[str, list[Any]] = {
         "formulas": [(layout.response_name, layout.names) for layout in (ours, theirs)],
         "by= columns": [ours.by, theirs.by],
         "uses of weights= and known_sd=": [sorted(ours.roles), sorted(theirs.roles)],

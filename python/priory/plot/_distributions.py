@@ -58,7 +58,7 @@ def _draw(
     top = 0.0
     for label, dist, style in curves:
         x, y = _curve(dist, span, [mark for mark in (above, below) if mark is not None])
-        step = "mid" if isinstance(dist, Discrete) else None
+        step: Any = "mid" if isinstance(dist, Discrete) else None
         ax.plot(
             x,
             y,
@@ -80,7 +80,7 @@ def _draw(
                 edgecolor=colour,
                 hatch=hatch,
                 linewidth=0,
-            )  # type: ignore[arg-type]
+            )
         # A pole at the edge of the support would flatten everything else.
         has_pole = not step and np.isinf(dist.pdf(dist.ppf([0, 1]))).any()
         top = max(
@@ -117,11 +117,12 @@ def density(
         for each in dists
         for pair in (each.items() if isinstance(each, Mapping) else [(None, each)])
     ]
-    curves = []
+    curves: list[tuple[str, Any, int]] = []
     for label, dist in labelled:
         if not isinstance(dist, Univariate):
             raise TypeError(
-                f"density takes distributions on the line, not a {type(dist).__name__}; try its marginal()"
+                f"density takes distributions on the line, not a {type(dist).__name__}; "
+                "try its marginal()"
             )
         if len(curves) + np.prod(dist.batch_shape) > MAX_CURVES:
             raise ValueError(f"a plot can show {MAX_CURVES} densities; index the batch first")
@@ -153,7 +154,8 @@ def update(prior: Conjugate, /, *observations: Any, ax: Axes | None = None, **da
         flat = Categorical(dict.fromkeys(prior.names, 1 / len(prior.names)))
     elif (flat := _FLAT.get(type(prior))) is None:  # type: ignore[assignment]
         raise TypeError(
-            f"there is no update plot of a {type(prior).__name__}; plot the density of its marginal()"
+            f"there is no update plot of a {type(prior).__name__}; "
+            "plot the density of its marginal()"
         )
     stages: dict[str, Any] = {"prior": prior, "likelihood": flat.update(*observations, **data)}
     stages["posterior"] = prior.update(*observations, **data)  # type: ignore[attr-defined]

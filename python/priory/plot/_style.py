@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from priory._extras import require
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 COLOURS = ("#08306b", "#d95f02", "#1b9e77", "#7570b3", "#a6761d", "#666666")
 DASHES = ("-", "--", "-.", ":")
@@ -22,7 +25,7 @@ def pyplot() -> Any:
     return require("matplotlib.pyplot", "plot")
 
 
-def axes(ax: Any, height: float = 3.8) -> Any:
+def axes(ax: Axes | None, height: float = 3.8) -> Axes:
     """Give the user's axes, or new ones."""
     if ax is None:
         ax = pyplot().subplots(figsize=(6.8, height), layout="constrained")[1]

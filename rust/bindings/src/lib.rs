@@ -3,11 +3,14 @@
 mod batch;
 mod convert;
 mod diagnostics;
+mod imputation;
 mod labels;
+mod models;
 mod observations;
 mod posterior;
 mod rng;
 mod rows;
+mod selection;
 mod statistics;
 mod work;
 
@@ -40,6 +43,12 @@ mod _core {
     use crate::work::set_progress_factory;
     #[pymodule_export]
     const MAX_COLUMNS: usize = priory_core::regression::MAX_COLUMNS;
+    #[pymodule_export]
+    use crate::imputation::{choose, impute, pool, propose};
+    #[pymodule_export]
+    use crate::models::{find_impossible, sample_model, score, simulate};
+    #[pymodule_export]
+    use crate::selection::{sample_horseshoe, select};
     use crate::work::Raise;
 
     #[pymodule_export]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use priory_core::error::Error;
 use priory_core::random::Key;
-use priory_core::regression::{self, Conflict, Noise, Plan, Sampler};
+use priory_core::regression::{self, Conflict, Noise, Sampler};
 use priory_core::{diagnostics, parallel};
 use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
@@ -36,6 +36,25 @@ impl Prior {
     }
 }
 
+/// The attributes of `priory._regression.fit.Plan`.
+#[derive(FromPyObject, Clone, Copy)]
+pub struct Plan {
+    chains: usize,
+    draws: usize,
+    key: [u64; 2],
+}
+
+impl From<Plan> for regression::Plan {
+    fn from(Plan { chains, draws, key }: Plan) -> Self {
+        Self { chains, draws, key: Key(key) }
+    }
+}
+
+/// Takes an inverse gamma's (alpha, scale), or `None` if the sd is known.
+pub fn noise_of(variance_prior: Option<(f64, f64)>) -> Noise {
+    variance_prior.map_or(Noise::Known, |(alpha, scale)| Noise::InverseGamma { alpha, scale })
+}
+
 /// A group's posterior, with the index of the prior that its data contradict.
 type Fitted = (Arc<regression::Posterior>, Option<usize>);
 
@@ -54,8 +73,7 @@ impl Posteriors {
         variance_prior: Option<(f64, f64)>,
         names: Vec<String>,
     ) -> PyResult<Self> {
-        let noise = variance_prior
-            .map_or(Noise::Known, |(alpha, scale)| Noise::InverseGamma { alpha, scale });
+        let noise = noise_of(variance_prior);
         let fit = |group: usize| match regression::Posterior::new(
             &statistics.groups[group],
             &prior.0,
@@ -130,10 +148,10 @@ impl Posteriors {
     ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let fitted: Vec<(&Fitted, [u64; 2])> = self.0.iter().flatten().zip(keys).collect();
         let summarise = |k: usize| {
-            let blocks = fitted[k]
-                .0
-                .0
-                .sample(sampler(gibbs), Plan { chains, draws, key: Key(fitted[k].1) })?;
+            let blocks = fitted[k].0.0.sample(
+                sampler(gibbs),
+                regression::Plan { chains, draws, key: Key(fitted[k].1) },
+            )?;
             let [coefficients, sigma] =
                 blocks.each_ref().map(|block| diagnostics::summarise(block.draws(), prob, 1));
             Ok([coefficients?, sigma?].concat())
@@ -170,12 +188,9 @@ impl Posterior {
         &self,
         py: Python<'py>,
         gibbs: bool,
-        chains: usize,
-        draws: usize,
-        key: [u64; 2],
+        plan: Plan,
     ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
-        let [coefficients, sigmas] =
-            released(py, || self.0.sample(sampler(gibbs), Plan { chains, draws, key: Key(key) }))?;
+        let [coefficients, sigmas] = released(py, || self.0.sample(sampler(gibbs), plan.into()))?;
         Ok((to_python(py, coefficients)?, to_python(py, sigmas)?))
     }
 

@@ -6,13 +6,17 @@ pub mod comparison;
 pub mod diagnostics;
 pub mod distributions;
 pub mod error;
+pub mod imputation;
 pub mod linalg;
 pub mod memory;
+pub mod models;
 pub mod parallel;
 mod quadrature;
 pub mod random;
 pub mod regression;
 mod roots;
+mod sampling;
+pub mod selection;
 pub mod simd;
 mod special;
 

@@ -7,8 +7,10 @@ mod ranks;
 
 use ndarray::{ArrayView3, Axis};
 
-use self::autocorrelation::{SplitChains, moments};
-use self::ranks::{Sorted, normal_scores, quantile};
+use self::autocorrelation::SplitChains;
+pub(crate) use self::autocorrelation::moments;
+use self::ranks::normal_scores;
+pub(crate) use self::ranks::{Sorted, quantile};
 use crate::batch::Domain;
 use crate::error::{Result, invalid};
 use crate::{memory, parallel};

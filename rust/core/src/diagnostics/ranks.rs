@@ -35,7 +35,7 @@ pub fn normal_scores(count: usize) -> Vec<f64> {
 }
 
 /// Values in increasing order, each with the place that it came from.
-pub struct Sorted(Vec<(f64, u32)>);
+pub struct Sorted(pub Vec<(f64, u32)>);
 
 impl Sorted {
     /// A radix sort on each value's position in the range, then a comparison sort within each bin.

@@ -1,8 +1,10 @@
 //! The linear algebra that faer leaves to its caller.
 
+mod cholesky;
 mod double;
 mod svd;
 
+pub use cholesky::Cholesky;
 pub use double::Double;
 pub use svd::{Rotation, diagonalise};
 
@@ -54,6 +56,23 @@ pub fn ln_sum_exp(values: &mut [f64]) -> f64 {
 /// Sets `out` to a product, on this thread.
 pub fn multiply(out: MatMut<'_, f64>, left: MatRef<'_, f64>, right: MatRef<'_, f64>) {
     matmul(out, Accum::Replace, left, right, 1.0, Par::Seq);
+}
+
+/// A matrix times a vector.
+pub fn times(matrix: MatRef<'_, f64>, vector: &[f64]) -> Vec<f64> {
+    let mut out = vec![0.0; matrix.nrows()];
+    let column = MatMut::from_column_major_slice_mut(&mut out, matrix.nrows(), 1);
+    multiply(column, matrix, MatRef::from_column_major_slice(vector, vector.len(), 1));
+    out
+}
+
+/// Σ aᵢbᵢ, for code that is not a kernel.
+pub fn inner(a: &[f64], b: &[f64]) -> f64 {
+    #[simd]
+    fn kernel<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
+        dot(simd, a, b)
+    }
+    dispatch!(simd => kernel(simd, a, b))
 }
 
 /// The inverse of an upper triangular matrix.

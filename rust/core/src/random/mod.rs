@@ -5,8 +5,10 @@
 
 mod count;
 mod gamma;
+mod source;
 mod stream;
 
 pub use count::{fill_binomial, fill_poisson};
 pub use gamma::{fill_beta, fill_dirichlet, fill_gamma, fill_gamma_with};
+pub use source::Source;
 pub use stream::{Key, Stream, fill_normal, fill_uniform, mix};

@@ -140,6 +140,29 @@ impl<'a> Design<'a> {
         self.names.len()
     }
 
+    /// The same design, borrowed for less long.
+    pub fn reborrow(&self) -> Design<'_> {
+        let parts = self.parts.iter().map(|part| match part {
+            Part::Intercept => Part::Intercept,
+            Part::Numbers(numbers) => Part::Numbers(numbers.view()),
+            Part::Indicators { codes, width, multipliers } => {
+                let multipliers = multipliers.as_ref().map(|values| values.view());
+                Part::Indicators { codes, width: *width, multipliers }
+            }
+        });
+        Design { parts: parts.collect(), names: self.names, rows: self.rows }
+    }
+
+    /// The same columns after a column of ones, under names that include it.
+    pub fn with_intercept<'b>(&'b self, names: &'b [String]) -> Result<Design<'b>> {
+        Design::new([vec![Part::Intercept], self.reborrow().parts].concat(), names, self.rows)
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
     /// Every row.
     pub fn all_rows(&self) -> Selection<'a> {
         Selection::Range(0..self.rows)

@@ -40,7 +40,31 @@ pub struct Posterior {
     pub(super) ln_constant: f64,
 }
 
+/// Coordinates t in which a design's columns are orthogonal and the prior is independent.
+pub struct Coordinates {
+    /// The coefficients at t = 0.
+    pub origin: Vec<f64>,
+    /// What each coordinate adds to them.
+    pub basis: Mat<f64>,
+    /// Each coordinate's prior mean.
+    pub means: Vec<f64>,
+    /// Its prior precision, which is 1 or, for a flat prior, 0.
+    pub precisions: Vec<f64>,
+}
+
 impl Posterior {
+    /// The coordinates, moved so that zero is the posterior mean given this residual variance.
+    pub fn into_coordinates(self, variance: f64) -> Coordinates {
+        let shift = faer::Col::from_fn(self.width(), |j| self.conditional(j, variance)[0]);
+        let moves = &self.basis * &shift;
+        Coordinates {
+            origin: self.origin.iter().zip(moves.iter()).map(|(from, by)| from + by).collect(),
+            means: shift.iter().map(|shift| -shift).collect(),
+            precisions: (0..self.width()).map(|j| self.coordinate(j)[2]).collect(),
+            basis: self.basis,
+        }
+    }
+
     /// Combines the data with the priors. An improper posterior is an error that names its cause.
     pub fn new(
         statistics: &Statistics,

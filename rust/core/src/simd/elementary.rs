@@ -125,6 +125,14 @@ impl<S: Simd> Lanes<S> {
         Scaled { factor: Self::splat(self.simd(), 1.0), exponent: self }.value()
     }
 
+    /// eˣ for x ≤ 0, in half the time. It stops falling at 1e-304.
+    #[inline(always)]
+    pub fn decay(self) -> Self {
+        let (k, growth) = self.max(-700.0).reduce_exp();
+        let power = (k + ROUNDER).power_of_two();
+        power.mul_add(growth, power)
+    }
+
     /// eˣ − 1, which stops growing at x = 709.
     #[inline(always)]
     pub fn exp_m1(self) -> Self {

@@ -1,0 +1,131 @@
+//! One Markov chain, which updates each block in turn.
+
+use super::block::Block;
+use super::factor::Factor;
+use super::model::Model;
+use super::quadratic::{Quadratic, Tangent};
+use crate::error::Result;
+use crate::parallel;
+use crate::random::Source;
+use crate::sampling::{Axes, Hamiltonian, Point, StepSearch};
+
+/// In warm-up, every so many steps also time a path until it turns back.
+const TURN_INTERVAL: usize = 6;
+
+/// What warm-up has settled, which all the chains share.
+pub struct Tuning {
+    pub quadratic: Quadratic,
+    /// For each block's spreads.
+    pub axes: Vec<Axes>,
+    /// For each block's coordinates.
+    pub paths: Vec<Hamiltonian>,
+}
+
+/// What a chain learns of one block in warm-up.
+pub struct Lesson {
+    pub search: StepSearch,
+    pub turns: Vec<f64>,
+}
+
+/// A state and spreads, with the randomness that moves them.
+pub struct Chain {
+    pub state: Vec<f64>,
+    pub spreads: Vec<f64>,
+    pub source: Source,
+}
+
+impl Chain {
+    /// Takes steps, and calls `visit` after each. With lessons to fill, it also adapts its step.
+    pub fn run(
+        &mut self,
+        (model, blocks, tuning): (&Model, &[Block], &Tuning),
+        steps: usize,
+        lessons: &mut [Lesson],
+        mut visit: impl FnMut(usize, &Self),
+    ) -> Result<()> {
+        let quadratic = &tuning.quadratic;
+        let mut factors: Vec<Factor<'_>> =
+            blocks.iter().enumerate().map(|block| Factor::new(model, quadratic, block)).collect();
+        // A lone block finds its factor and its point as it left them.
+        let (mut paths, mut kept) = (tuning.paths.clone(), None);
+        for step in 0..steps {
+            for (index, factor) in factors.iter_mut().enumerate() {
+                let tangent = quadratic.tangent(model, factor.block, &self.state);
+                let last = kept.take().filter(|_| blocks.len() == 1);
+                let mut point = last.unwrap_or_else(|| self.enter(model, factor, &tangent));
+                if model.family.is_gaussian() {
+                    point.value =
+                        self.move_spreads(factor, &tangent, &tuning.axes[index], point.value, None);
+                    self.source.normals(&mut point.position);
+                } else {
+                    if !factor.block.1.spreads.is_empty() {
+                        self.move_spreads(
+                            factor,
+                            &tangent,
+                            &tuning.axes[index],
+                            point.value,
+                            Some(&point.position),
+                        );
+                        point.value = factor.ln_density(
+                            &point.position,
+                            &mut self.state,
+                            Some(&mut point.gradient),
+                        );
+                    }
+                    let Self { state, source, .. } = self;
+                    let mut density = |position: &[f64], gradient: &mut [f64]| {
+                        factor.ln_density(position, state, Some(gradient))
+                    };
+                    let chance = paths[index].advance(&mut point, source, &mut density)?;
+                    if let Some(lesson) = lessons.get_mut(index) {
+                        paths[index].step = lesson.search.next(chance);
+                        if step % TURN_INTERVAL == TURN_INTERVAL - 1 {
+                            lesson.turns.extend(paths[index].turn(&point, source, density)?);
+                        }
+                    }
+                }
+                factor.colour(&point.position, &mut self.state);
+                kept = Some(point);
+            }
+            visit(step, self);
+            parallel::report(step as f64 / steps as f64)?;
+        }
+        Ok(())
+    }
+
+    /// Factors a block, and finds the chain's place in its coordinates.
+    fn enter(&mut self, model: &Model, factor: &mut Factor<'_>, tangent: &Tangent) -> Point {
+        let (value, zeros) = (factor.update(tangent, &self.spreads), vec![0.0; factor.len()]);
+        if model.family.is_gaussian() {
+            return Point { position: zeros, gradient: Vec::new(), value };
+        }
+        let (position, mut gradient) = (factor.whiten(&self.state), zeros);
+        let wanted = factor.block.1.spreads.is_empty().then_some(&mut gradient[..]);
+        let value = factor.ln_density(&position, &mut self.state, wanted);
+        Point { position, gradient, value }
+    }
+
+    /// Updates a block's spreads from their log density `value`, and gives the new one.
+    ///
+    /// With a `position` ξ held fixed, the target is exact. Without, it is the quadratic model's,
+    /// with the block integrated out.
+    pub fn move_spreads(
+        &mut self,
+        factor: &mut Factor<'_>,
+        tangent: &Tangent,
+        axes: &Axes,
+        value: f64,
+        position: Option<&[f64]>,
+    ) -> f64 {
+        let (Self { state, spreads, source }, places) = (self, &factor.block.1.spreads);
+        let mut own: Vec<f64> = places.iter().map(|&place| spreads[place]).collect();
+        axes.sweep(&mut own, value, source, |own| {
+            places.iter().zip(own).for_each(|(&place, &spread)| spreads[place] = spread);
+            let marginal = factor.update(tangent, spreads);
+            match position {
+                Some(position) if marginal.is_finite() => factor.ln_density(position, state, None),
+                _ => marginal,
+            }
+        })
+    }
+}
