@@ -52,7 +52,7 @@ class Multivariate(Distribution):
         if rows.ndim == 2 and hasattr(observations, "axes"):
             import pandas as pd
 
-            mean = pd.Series(mean, index=observations.axes[1])
+            return pd.Series(mean, index=observations.axes[1]), cov, rows.shape[axis]
         return mean, cov, rows.shape[axis]
 
 

@@ -9,8 +9,8 @@ use crate::parallel;
 use crate::random::Source;
 use crate::sampling::{Axes, Hamiltonian, Point, StepSearch};
 
-/// In warm-up, every so many steps also time a path until it turns back.
-const TURN_INTERVAL: usize = 6;
+/// In warm-up, this share of the steps also time a path until it turns back.
+const TIMED_SHARE: f64 = 0.15;
 
 /// What warm-up has settled, which all the chains share.
 pub struct Tuning {
@@ -50,39 +50,22 @@ impl Chain {
         let (mut paths, mut kept) = (tuning.paths.clone(), None);
         for step in 0..steps {
             for (index, factor) in factors.iter_mut().enumerate() {
-                let tangent = quadratic.tangent(model, factor.block, &self.state);
+                let (tangent, axes) =
+                    (quadratic.tangent(model, factor.block, &self.state), &tuning.axes[index]);
                 let last = kept.take().filter(|_| blocks.len() == 1);
                 let mut point = last.unwrap_or_else(|| self.enter(model, factor, &tangent));
                 if model.family.is_gaussian() {
-                    point.value =
-                        self.move_spreads(factor, &tangent, &tuning.axes[index], point.value, None);
+                    point.value = self.move_spreads(factor, &tangent, axes, point.value, None);
                     self.source.normals(&mut point.position);
                 } else {
-                    if !factor.block.1.spreads.is_empty() {
-                        self.move_spreads(
-                            factor,
-                            &tangent,
-                            &tuning.axes[index],
-                            point.value,
-                            Some(&point.position),
-                        );
-                        point.value = factor.ln_density(
-                            &point.position,
-                            &mut self.state,
-                            Some(&mut point.gradient),
-                        );
-                    }
-                    let Self { state, source, .. } = self;
-                    let mut density = |position: &[f64], gradient: &mut [f64]| {
-                        factor.ln_density(position, state, Some(gradient))
-                    };
-                    let chance = paths[index].advance(&mut point, source, &mut density)?;
-                    if let Some(lesson) = lessons.get_mut(index) {
-                        paths[index].step = lesson.search.next(chance);
-                        if step % TURN_INTERVAL == TURN_INTERVAL - 1 {
-                            lesson.turns.extend(paths[index].turn(&point, source, density)?);
-                        }
-                    }
+                    point.value = self.move_spreads(
+                        factor,
+                        &tangent,
+                        axes,
+                        point.value,
+                        Some(&point.position),
+                    );
+                    self.move_state(factor, &mut point, &mut paths[index], lessons.get_mut(index))?;
                 }
                 factor.colour(&point.position, &mut self.state);
                 kept = Some(point);
@@ -103,6 +86,38 @@ impl Chain {
         let wanted = factor.block.1.spreads.is_empty().then_some(&mut gradient[..]);
         let value = factor.ln_density(&position, &mut self.state, wanted);
         Point { position, gradient, value }
+    }
+
+    /// Updates ξ: any coordinates that paths hold fixed by a slice, and the rest by a path.
+    fn move_state(
+        &mut self,
+        factor: &Factor<'_>,
+        point: &mut Point,
+        path: &mut Hamiltonian,
+        lesson: Option<&mut Lesson>,
+    ) -> Result<()> {
+        let (Self { state, source, .. }, first) = (self, point.position.len() - path.held);
+        if path.held > 0 {
+            let mut own = point.position[first..].to_vec();
+            Axes::about(vec![0.0; path.held], 1.2).sweep(&mut own, point.value, source, |own| {
+                point.position[first..].copy_from_slice(own);
+                factor.ln_density(&point.position, state, None)
+            });
+        }
+        let mut density = |position: &[f64], gradient: &mut [f64]| {
+            factor.ln_density(position, state, Some(gradient))
+        };
+        if path.held > 0 || !factor.block.1.spreads.is_empty() {
+            point.value = density(&point.position, &mut point.gradient);
+        }
+        let chance = path.advance(point, source, &mut density)?;
+        if let Some(lesson) = lesson {
+            path.step = lesson.search.next(chance);
+            if source.uniform() < TIMED_SHARE {
+                lesson.turns.extend(path.turn(point, source, density)?);
+            }
+        }
+        Ok(())
     }
 
     /// Updates a block's spreads from their log density `value`, and gives the new one.

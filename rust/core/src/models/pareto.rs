@@ -18,21 +18,25 @@ pub fn leave_out<S: Simd>(simd: S, ln_likelihoods: &mut [f64]) -> [f64; 2] {
     let mut weights: Vec<f64> = ln_likelihoods.iter().map(|value| least - value).collect();
     exp_each(simd, &mut weights);
     let cutoff = weights[length];
-    let excesses: Vec<f64> = weights[..length].iter().map(|weight| weight - cutoff).collect();
+    // Draws that a chain repeated may tie with the cutoff, and are then not beyond it.
+    let tied = weights[..length].partition_point(|&weight| weight <= cutoff);
+    let (tail, scores) = (&mut weights[tied..length], &ln_likelihoods[tied..length]);
+    let length = tail.len();
+    let excesses: Vec<f64> = tail.iter().map(|weight| weight - cutoff).collect();
     let mut shape = f64::INFINITY;
-    if length > 4 && cutoff == 1.0 {
+    if cutoff == 1.0 && count > 20.0 {
         shape = 0.0;
-    } else if length > 4 && excesses[(length + 2) / 4 - 1] > 0.0 {
+    } else if length > 4 {
         let scale;
         [shape, scale] = fit(simd, &excesses);
-        for (rank, weight) in weights[..length].iter_mut().enumerate() {
+        for (rank, weight) in tail.iter_mut().enumerate() {
             let ln_tail = (-(rank as f64 + 0.5) / length as f64).ln_1p();
             *weight = (cutoff + scale * (-shape * ln_tail).exp_m1() / shape).min(1.0);
         }
     }
     // Outside the tail, a weight times its likelihood is the least likelihood.
-    let tail = weights[..length].iter().zip(&*ln_likelihoods);
-    let mut terms: Vec<f64> = tail.map(|(weight, value)| weight.ln() + value).collect();
+    let mut terms: Vec<f64> =
+        tail.iter().zip(scores).map(|(weight, value)| weight.ln() + value).collect();
     terms.push(least + (count - length as f64).ln());
     [ln_sum_exp(&mut terms) - weights.iter().sum::<f64>().ln(), shape]
 }

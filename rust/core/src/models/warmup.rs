@@ -3,6 +3,7 @@
 use super::block::Block;
 use super::chain::{Chain, Lesson, Tuning};
 use super::factor::Factor;
+use super::family::Family;
 use super::model::Model;
 use super::quadratic::Quadratic;
 use crate::array::Array;
@@ -78,7 +79,10 @@ impl Model {
             quadratic = self.climb(blocks, chain)?;
         }
         let axes = blocks.iter().map(|block| Axes::about(own_spreads(block, chain), 0.3)).collect();
-        Ok(Tuning { quadratic, axes, paths: vec![Hamiltonian::default(); blocks.len()] })
+        // Counts that are nearly Poisson leave the dispersion a long tail beside a wall, which a
+        // slice crosses better than a path does.
+        let path = Hamiltonian::holding(usize::from(self.family == Family::NegativeBinomial));
+        Ok(Tuning { quadratic, axes, paths: vec![path; blocks.len()] })
     }
 
     /// Newton's method for the state's mode given the spreads, a block at a time.

@@ -51,8 +51,9 @@ impl Point {
         parallel::checkpoint().map(|()| (self.energy(momentum) - energy).abs() < 1e3)
     }
 
-    fn launch(&self, source: &mut Source) -> (Self, Vec<f64>, f64) {
-        let mut momentum = vec![0.0; self.position.len()];
+    /// Coordinates past the momentum's end stay where they are.
+    fn launch(&self, held: usize, source: &mut Source) -> (Self, Vec<f64>, f64) {
+        let mut momentum = vec![0.0; self.position.len() - held];
         source.normals(&mut momentum);
         let energy = self.energy(&momentum);
         (self.clone(), momentum, energy)
@@ -66,15 +67,16 @@ pub struct Hamiltonian {
     pub step: f64,
     /// The times that some paths took to turn back, from which each path's length is drawn.
     pub turns: Vec<f64>,
-}
-
-impl Default for Hamiltonian {
-    fn default() -> Self {
-        Self { step: 0.6, turns: vec![PI] }
-    }
+    /// The number of last coordinates that are left to another transition.
+    pub held: usize,
 }
 
 impl Hamiltonian {
+    /// Cautious settings for a normal target.
+    pub fn holding(held: usize) -> Self {
+        Self { step: 0.6, turns: vec![PI], held }
+    }
+
     /// Makes one transition, and gives the chance that it had of moving.
     ///
     /// `density` gives the log density at a position, and writes its gradient.
@@ -89,7 +91,7 @@ impl Hamiltonian {
         let is_fine = self.step < 0.5 * LONGEST_STEP && source.uniform() < 0.1;
         let step = if is_fine { self.step / 3.0 } else { self.step };
         let steps = ((time / step).ceil() as usize).clamp(1, MAX_STEPS);
-        let (mut end, mut momentum, energy) = point.launch(source);
+        let (mut end, mut momentum, energy) = point.launch(self.held, source);
         for _ in 0..steps {
             if !end.step(&mut momentum, [step.min(time / steps as f64), energy], &mut density)? {
                 return Ok(0.0);
@@ -109,7 +111,7 @@ impl Hamiltonian {
         source: &mut Source,
         mut density: impl FnMut(&[f64], &mut [f64]) -> f64,
     ) -> Result<Option<f64>> {
-        let (mut end, mut momentum, energy) = point.launch(source);
+        let (mut end, mut momentum, energy) = point.launch(self.held, source);
         let (step, mut last) = (self.step.min(0.9), 0.0);
         for steps in 0..MAX_STEPS {
             if !end.step(&mut momentum, [step, energy], &mut density)? {

@@ -1,0 +1,23 @@
+import matplotlib
+import pytest
+
+import priory as pr
+from priory import _core
+
+matplotlib.use("Agg")
+
+
+@pytest.fixture(params=_core.instruction_sets())
+def instruction_set(request):
+    """Run a test on each instruction set that this processor has."""
+    _core.set_instruction_set(request.param)
+    yield request.param
+    _core.set_instruction_set(_core.instruction_sets()[0])
+
+
+@pytest.fixture
+def threads():
+    """Give a way to set the number of threads, which is put back afterwards."""
+    before = pr.get_num_threads()
+    yield pr.set_num_threads
+    pr.set_num_threads(before)
