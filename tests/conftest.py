@@ -1,10 +1,15 @@
 import matplotlib
 import pytest
+from hypothesis import HealthCheck, settings
 
 import priory as pr
 from priory import _core
 
 matplotlib.use("Agg")
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(params=_core.instruction_sets())

@@ -36,8 +36,13 @@ def _points(dist: Univariate) -> Iterator[tuple[float, bool, float]]:
         yield tail, upper, dist.isf(tail) if upper else dist.ppf(tail)
 
 
+def reference_of(dist: Univariate) -> reference.Reference:
+    """Give a continuous distribution's counterpart in arbitrary precision."""
+    return _REFERENCES[dist._batch.family](*dist._stored())
+
+
 def _continuous(dist: Univariate) -> Iterator[Case]:
-    right = _REFERENCES[dist._batch.family](*dist._stored())
+    right = reference_of(dist)
     low, high = dist.ppf([0, 1])
     # Where every quantile has rounded to an end of the support, the mean is still inside it.
     inside = [
