@@ -10,7 +10,6 @@ import warnings
 from collections import defaultdict
 
 import numpy as np
-
 import priory as pr
 from priory._crosscheck.distributions import reference_of
 
@@ -78,19 +77,31 @@ def error(dist, function, argument, right, unit):
 
 def main(count, seed):
     warnings.simplefilter("ignore")
-    print("| Family | Functions | Cases | Priory: 99% | worst | SciPy: 99% | worst | over 32 | not finite |")
+    print(
+        "| Family | Functions | Cases | Priory: 99% | worst | SciPy: 99% | worst | over 32 | not finite |"
+    )
     print("|---|---|" + "--:|" * 7)
-    kinds = {"cdf": "tails", "sf": "tails", "logpdf": "`logpdf`", "ppf": "quantiles", "isf": "quantiles"}
+    kinds = {
+        "cdf": "tails",
+        "sf": "tails",
+        "logpdf": "`logpdf`",
+        "ppf": "quantiles",
+        "isf": "quantiles",
+    }
     for family in FAMILIES:
         errors = defaultdict(list)
         for dist, *case in cases(family, count, seed):
-            errors[kinds.get(case[0], "log tails")].append([error(d, *case) for d in (dist, dist.to_scipy())])
+            errors[kinds.get(case[0], "log tails")].append(
+                [error(d, *case) for d in (dist, dist.to_scipy())]
+            )
         for kind, pairs in sorted(errors.items()):
             ours, theirs = np.transpose(pairs)
             finite = theirs[np.isfinite(theirs)]
             figures = [f"{f:.2g}" for e in (ours, finite) for f in np.quantile(e, [0.99, 1])]
             counts = [str(np.sum(finite > 32)), str(len(theirs) - len(finite))]
-            print(f"| {family} | {kind} | {len(ours)} | {' | '.join(figures + counts)} |", flush=True)
+            print(
+                f"| {family} | {kind} | {len(ours)} | {' | '.join(figures + counts)} |", flush=True
+            )
 
 
 if __name__ == "__main__":

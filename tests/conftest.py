@@ -1,13 +1,16 @@
 import matplotlib
+import priory as pr
 import pytest
 from hypothesis import HealthCheck, settings
-
-import priory as pr
 from priory import _core
 
 matplotlib.use("Agg")
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=200,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

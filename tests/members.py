@@ -1,7 +1,6 @@
 """Members of every family. A new family joins the shared tests by a line here."""
 
 import numpy as np
-
 import priory as pr
 
 COV = np.array([[2.0, 0.6, -0.3], [0.6, 1.0, 0.2], [-0.3, 0.2, 0.5]])
@@ -16,7 +15,10 @@ CONTINUOUS = [
     *(pr.HalfStudentT(df, scale=2.5) for df in (1, 6.5)),
 ]
 DISCRETE = [
-    *(pr.BetaBinomial(n, alpha=a, beta=b) for n, a, b in [(30, 2.5, 4), (400, 90, 310), (9, 0.4, 0.7)]),
+    *(
+        pr.BetaBinomial(n, alpha=a, beta=b)
+        for n, a, b in [(30, 2.5, 4), (400, 90, 310), (9, 0.4, 0.7)]
+    ),
     *(pr.NegativeBinomial(a, mu=mu) for a, mu in [(4.5, 9), (0.3, 2), (800, 250)]),
 ]
 MULTIVARIATE = [

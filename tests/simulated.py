@@ -1,9 +1,8 @@
 """Each family's responses and likelihood, written with NumPy and SciPy alone."""
 
 import numpy as np
-from scipy import special, stats
-
 import priory as pr
+from scipy import special, stats
 
 LINKS = {"logit": stats.logistic, "probit": stats.norm}
 # Each case's family, options, and the priors of its positive parameters.
@@ -15,13 +14,21 @@ CASES = {
     "ordinal_logit": ("ordinal_logit", {}, {}),
     "ordinal_probit": ("ordinal_probit", {}, {}),
     "poisson": ("poisson", {"exposure": "size"}, {}),
-    "negative_binomial": ("negative_binomial", {"exposure": "size"}, {"dispersion": pr.Gamma(3, rate=1)}),
+    "negative_binomial": (
+        "negative_binomial",
+        {"exposure": "size"},
+        {"dispersion": pr.Gamma(3, rate=1)},
+    ),
     "student_t": (
         "student_t",
         {"weights": "size"},
         {"sigma": pr.HalfStudentT(10, scale=1), "df": pr.Gamma(4, rate=0.5)},
     ),
-    "tobit": ("tobit", {"lower": -0.5, "upper": 1.5, "weights": "size"}, {"sigma": pr.InverseGamma(5, scale=4)}),
+    "tobit": (
+        "tobit",
+        {"lower": -0.5, "upper": 1.5, "weights": "size"},
+        {"sigma": pr.InverseGamma(5, scale=4)},
+    ),
     "normal": ("normal", {"weights": "size"}, {"sigma": pr.Gamma(4, rate=4)}),
 }
 FAMILY_CASES = [case for case in CASES if case != "normal"]

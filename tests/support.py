@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-
 import priory as pr
 
 

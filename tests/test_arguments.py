@@ -6,11 +6,10 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import priory as pr
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
-
-import priory as pr
 
 KINDS = {
     "list": list,
@@ -35,7 +34,9 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_column_gives_the_same_answer(kind):
     found = pr.Beta(KINDS[kind]([1, 2, 30]), 4).update(successes=KINDS[kind]([0, 5, 9]), trials=9)
-    assert_array_equal(found.ppf(0.3), [pr.Beta(a, b).ppf(0.3) for a, b in [(1, 13), (7, 8), (39, 4)]])
+    assert_array_equal(
+        found.ppf(0.3), [pr.Beta(a, b).ppf(0.3) for a, b in [(1, 13), (7, 8), (39, 4)]]
+    )
 
 
 @pytest.mark.parametrize(

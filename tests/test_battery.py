@@ -4,13 +4,12 @@ import copy
 import pickle
 
 import numpy as np
+import priory as pr
 import pytest
 from members import CONTINUOUS, COV, DISCRETE, EVERY, JOINT, MU, MULTIVARIATE
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, stats
 from support import assert_mean
-
-import priory as pr
 
 LEVELS = np.array([1e-6, 0.001, 0.025, 0.3, 0.5, 0.8, 0.99])
 
@@ -126,7 +125,9 @@ def test_matrix_moments_match_scipy():
 
 def test_joint_densities_factorise():
     single, vector = JOINT
-    expected = stats.invgamma(6.5, scale=4).logpdf(0.8) + stats.norm(1.5, (0.8 / 3) ** 0.5).logpdf(1)
+    expected = stats.invgamma(6.5, scale=4).logpdf(0.8) + stats.norm(1.5, (0.8 / 3) ** 0.5).logpdf(
+        1
+    )
     assert single.logpdf(1, 0.8) == pytest.approx(expected, 1e-13)
     cov = 0.1 * np.eye(3) + 0.02
     expected = stats.invwishart(15, COV).logpdf(cov)
@@ -146,7 +147,11 @@ def test_joint_draws_have_the_marginals(dist):
 @each(EVERY)
 def test_copies_and_files_are_equal(dist, tmp_path):
     pr.save(dist, tmp_path / "dist")
-    for other in (pickle.loads(pickle.dumps(dist)), copy.deepcopy(dist), pr.load(tmp_path / "dist")):
+    for other in (
+        pickle.loads(pickle.dumps(dist)),
+        copy.deepcopy(dist),
+        pr.load(tmp_path / "dist"),
+    ):
         assert other == dist
         assert repr(other) == repr(dist)
 

@@ -1,12 +1,11 @@
 """Simulation-based calibration (Talts et al. 2018): true values rank uniformly among the draws."""
 
 import numpy as np
+import priory as pr
 import pytest
 from scipy import stats
 from simulated import FAMILY_CASES, simulate
 from support import stacked
-
-import priory as pr
 
 pytestmark = pytest.mark.filterwarnings("ignore::priory.ConvergenceWarning")
 MODELS = [(case, "") for case in FAMILY_CASES]
@@ -47,7 +46,13 @@ def test_horseshoe(n, p, count):
         slopes /= np.sqrt((X**2).mean(0))
         y = X @ slopes + sigma * rng.normal(size=n)
         fit = pr.regress(
-            X=X, y=y, prior=pr.Horseshoe(), variance_prior=variance, chains=1, draws=25 * KEPT, rng=seed
+            X=X,
+            y=y,
+            prior=pr.Horseshoe(),
+            variance_prior=variance,
+            chains=1,
+            draws=25 * KEPT,
+            rng=seed,
         )
         draws = np.abs(stacked(fit, ["x0", "x1", "sigma"])[0, ::25])
         ranks.append((draws < np.abs([*slopes[:2], sigma])).sum(0))
@@ -59,7 +64,10 @@ def test_horseshoe(n, p, count):
 @pytest.mark.parametrize("sampler", ["collapsed", "gibbs"])
 def test_linear_model(sampler, count):
     ranks, cov = [], np.array([[2.0, 0.9], [0.9, 1.0]])
-    priors = {"prior": pr.MultivariateNormal([1, -1], cov=cov), "variance_prior": pr.InverseGamma(3, scale=2)}
+    priors = {
+        "prior": pr.MultivariateNormal([1, -1], cov=cov),
+        "variance_prior": pr.InverseGamma(3, scale=2),
+    }
     for seed in range(count):
         rng = np.random.default_rng(seed)
         X, sigma = rng.normal(size=(4, 2)), np.sqrt(2 / rng.gamma(3))

@@ -1,12 +1,11 @@
 import numpy as np
 import pandas as pd
+import priory as pr
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 from simulated import CASES, FAMILY_CASES, ln_likelihood, respond, simulate
 from support import assert_matches_weighted, assert_mean, importance, stacked
-
-import priory as pr
 
 
 def pointwise(case, table, draws):
@@ -68,7 +67,9 @@ def test_leave_one_out_matches_arviz(case):
 
     fit = pr.regress(**simulate(case, 80, 5)[0])
     theirs = arviz.loo(fit.to_arviz(log_likelihood=True), pointwise=True, reff=1.0)
-    assert_allclose(fit.loo().pointwise, theirs.loo_i if hasattr(theirs, "loo_i") else theirs.elpd_i, atol=1e-6)
+    assert_allclose(
+        fit.loo().pointwise, theirs.loo_i if hasattr(theirs, "loo_i") else theirs.elpd_i, atol=1e-6
+    )
     assert_allclose(fit.loo().pareto_k, theirs.pareto_k, atol=1e-6)
 
 
@@ -78,11 +79,15 @@ def test_an_influential_row_is_flagged():
         pr.regress("y ~ x", table, family="poisson", rng=0).loo()
 
 
-@pytest.mark.parametrize("family", ["logit", "probit", "poisson", "negative_binomial", "ordinal_logit"])
+@pytest.mark.parametrize(
+    "family", ["logit", "probit", "poisson", "negative_binomial", "ordinal_logit"]
+)
 @pytest.mark.parametrize("trouble", ["rare", "separated", "unscaled"])
 def test_hard_posteriors_mix(family, trouble):
     x = np.random.default_rng(0).normal(size=4000 if trouble == "rare" else 200)
-    y = {"rare": np.arange(len(x)) < 3, "separated": x > 0, "unscaled": np.arange(len(x)) % 2}[trouble]
+    y = {"rare": np.arange(len(x)) < 3, "separated": x > 0, "unscaled": np.arange(len(x)) % 2}[
+        trouble
+    ]
     x = 1.7e9 + 1e5 * x if trouble == "unscaled" else x
     summary = pr.regress("y ~ x", {"x": x, "y": y.astype(int)}, family=family, rng=0).summary()
     assert summary["ess_bulk"].min() > 500
@@ -92,11 +97,19 @@ def test_hard_posteriors_mix(family, trouble):
 @pytest.mark.parametrize("family", ["logit", "poisson", "ordinal_probit", "student_t"])
 def test_default_priors_ignore_units_and_origins(family):
     rng = np.random.default_rng(0)
-    x, y = rng.normal(size=12), np.resize([0, 1, 1], 12) + (family == "student_t") * rng.normal(size=12)
-    plain, moved = (pr.regress("y ~ x", {"x": own, "y": y}, family=family, rng=0, draws=3000) for own in (x, 2000 + 50 * x))
+    x, y = (
+        rng.normal(size=12),
+        np.resize([0, 1, 1], 12) + (family == "student_t") * rng.normal(size=12),
+    )
+    plain, moved = (
+        pr.regress("y ~ x", {"x": own, "y": y}, family=family, rng=0, draws=3000)
+        for own in (x, 2000 + 50 * x)
+    )
     assert_allclose(50 * moved.prior["x"].sd, plain.prior["x"].sd)
     for power in (1, 2):
-        assert_mean((50 * moved["x"]) ** power, (plain["x"] ** power).mean(), pr.mcse(plain["x"] ** power))
+        assert_mean(
+            (50 * moved["x"]) ** power, (plain["x"] ** power).mean(), pr.mcse(plain["x"] ** power)
+        )
 
 
 def test_the_default_prior_is_the_documented_one():
@@ -174,7 +187,10 @@ def test_options_that_do_not_go_together(options, error, message):
 def test_ordinal_categories_keep_their_order():
     codes, x = np.resize([0, 1, 2, 2, 1], 50), np.linspace(-1, 1, 50)
     labels = pd.Categorical.from_codes(codes, ["low", "mid", "high"], ordered=True)
-    fits = [pr.regress("y ~ x", {"x": x, "y": y}, family="ordinal_logit", rng=0) for y in (labels, codes + 1)]
+    fits = [
+        pr.regress("y ~ x", {"x": x, "y": y}, family="ordinal_logit", rng=0)
+        for y in (labels, codes + 1)
+    ]
     assert fits[0].parameters == ["x", "cut[0]", "cut[1]"]
     assert fits[1].parameters == ["x", "cut[1]", "cut[2]"]
     assert fits[0].categories == ["low", "mid", "high"]
@@ -192,7 +208,9 @@ def test_a_short_run_warns_and_what_cannot_apply_says_why():
             ask()
     with pytest.raises(ValueError, match="exposure="):
         fit.predict({"x": [0]})
-    per_unit, exposed = (fit.predict({"x": [0]}, noise=False, exposure=size).mean() for size in (None, 7))
+    per_unit, exposed = (
+        fit.predict({"x": [0]}, noise=False, exposure=size).mean() for size in (None, 7)
+    )
     assert_allclose(exposed, 7 * per_unit)
 
 

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import priory as pr
 import pytest
 from fits import MAKERS, TABLE, fitted
 from numpy.testing import assert_allclose, assert_array_equal
-
-import priory as pr
 
 RELEASED = sorted(Path(__file__).with_name("files").glob("format*/*.priory"))
 
@@ -65,7 +64,16 @@ def test_the_current_format_has_files(saved):
     assert f"format{version}" in {path.parent.name for path in RELEASED}
 
 
-@pytest.mark.parametrize("labels", [pd.date_range("2020", periods=2, tz="UTC"), ["é/1", "\0"], [2**62 + 1, -1], [0.5, np.inf], [True, False]])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.date_range("2020", periods=2, tz="UTC"),
+        ["é/1", "\0"],
+        [2**62 + 1, -1],
+        [0.5, np.inf],
+        [True, False],
+    ],
+)
 def test_labels_survive(labels, tmp_path):
     table = TABLE.assign(key=pd.Index(labels)[TABLE["half"]])
     for by in ("key", ["key", "g"]):

@@ -6,13 +6,12 @@ import decimal
 import numpy as np
 import pandas as pd
 import polars as pl
+import priory as pr
 import pyarrow as pa
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from support import linear_table
-
-import priory as pr
 
 TABLE = linear_table(120).assign(h=np.resize(["u", "u", "v", "u", "v"], 120), k=np.arange(120) % 4)
 TABLE["flag"] = TABLE["b"] > 0.3
@@ -28,6 +27,8 @@ TABLE["flag"] = TABLE["b"] > 0.3
         "y ~ a * g",
         "y ~ a:g",
         "y ~ g:h",
+        "y ~ g:h:flag",
+        "y ~ h + g:h:flag",
         "y ~ g / a",
         "y ~ (a + b + h) ** 2",
         "y ~ a * g * h - a:g:h",

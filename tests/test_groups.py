@@ -1,12 +1,11 @@
 import numpy as np
 import pandas as pd
+import priory as pr
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from simulated import simulate
 from support import assert_matches_weighted, assert_mean, assert_moments, importance, stacked
-
-import priory as pr
 
 
 def clustered(n=120, levels=12, seed=0):
@@ -42,7 +41,9 @@ def test_crossed_factors_match_the_dense_marginal_likelihood(levels):
         return point.sum() + stats.t.logpdf(np.exp(point), 6).sum() - volume - squares / 2
 
     draws = np.log(stacked(fit, ["sigma", "sd(Intercept|g)", "sd(Intercept|h)"]))
-    each = importance(lambda points: np.array([ln_density(p.clip(-12, 5)) for p in points]), draws, 3000)
+    each = importance(
+        lambda points: np.array([ln_density(p.clip(-12, 5)) for p in points]), draws, 3000
+    )
     assert_matches_weighted(np.exp(draws), np.exp(each[0].clip(-12, 5)), each[1])
 
 
@@ -79,7 +80,19 @@ def test_a_crossed_logit_has_one_posterior_however_it_is_blocked():
     padded = pd.concat([table, table.iloc[np.zeros(75_000, int)].assign(n=0, y=0)])
     names = ["Intercept", "sd(Intercept|g)", "sd(Intercept|h)", "Intercept|h[3]"]
     split, joint = (
-        stacked(pr.regress("y ~ (1 | g) + (1 | h)", own, family="logit", trials="n", draws=draws, chains=2, warmup=100, rng=0), names)
+        stacked(
+            pr.regress(
+                "y ~ (1 | g) + (1 | h)",
+                own,
+                family="logit",
+                trials="n",
+                draws=draws,
+                chains=2,
+                warmup=100,
+                rng=0,
+            ),
+            names,
+        )
         for own, draws in ((table, 3000), (padded, 300))
     )
     assert_mean(split, joint.mean((0, 1)), pr.mcse(joint))
@@ -88,14 +101,33 @@ def test_a_crossed_logit_has_one_posterior_however_it_is_blocked():
 def test_nested_factors_mix():
     rng = np.random.default_rng(0)
     school = rng.integers(600, size=12_000)
-    y = rng.normal(size=600)[school] + 2 * rng.normal(size=60)[school // 10] + rng.normal(size=12_000)
-    fit = pr.regress("y ~ (1 | district/school)", {"y": y, "district": school // 10, "school": school % 10}, rng=0)
-    assert pr.ess(stacked(fit, [*fit.parameters[:4], "Intercept|district[0]", "Intercept|district:school[0:1]"])).min() > 1500
+    y = (
+        rng.normal(size=600)[school]
+        + 2 * rng.normal(size=60)[school // 10]
+        + rng.normal(size=12_000)
+    )
+    fit = pr.regress(
+        "y ~ (1 | district/school)",
+        {"y": y, "district": school // 10, "school": school % 10},
+        rng=0,
+    )
+    assert (
+        pr.ess(
+            stacked(
+                fit,
+                [*fit.parameters[:4], "Intercept|district[0]", "Intercept|district:school[0:1]"],
+            )
+        ).min()
+        > 1500
+    )
 
 
 def test_default_priors_ignore_a_slopes_units_and_origin():
     table = clustered()
-    plain, moved = (pr.regress("y ~ x + (x | g)", own, draws=3000, rng=0) for own in (table, table.assign(x=2000 + 10 * table["x"])))
+    plain, moved = (
+        pr.regress("y ~ x + (x | g)", own, draws=3000, rng=0)
+        for own in (table, table.assign(x=2000 + 10 * table["x"]))
+    )
     for name in ("x", "sd(x|g)", "x|g[3]"):
         assert_mean(10 * moved[name], plain[name].mean(), pr.mcse(plain[name]))
     level = moved["Intercept|g[3]"] + 2000 * moved["x|g[3]"]
@@ -108,7 +140,9 @@ def test_group_sds_far_from_the_noise(ratio):
     effects = stats.zscore(rng.normal(size=40))
     table = {"g": g, "y": 1e8 + ratio * effects[g] + rng.normal(size=2000)}
     summary = pr.regress("y ~ (1 | g)", table, rng=0).summary()
-    assert_allclose(summary.loc[["sigma", "sd(Intercept|g)"], "mean"], [1, ratio], rtol=0.1, atol=0.08)
+    assert_allclose(
+        summary.loc[["sigma", "sd(Intercept|g)"], "mean"], [1, ratio], rtol=0.1, atol=0.08
+    )
 
 
 def test_a_new_level_gets_one_new_effect():
@@ -118,7 +152,9 @@ def test_a_new_level_gets_one_new_effect():
     own = fit["Intercept"] + fit["Intercept|g[3]"] + 2 * (fit["x"] + fit["x|g[3]"])
     assert_allclose(predictive.mean()[0], own.mean())
     assert_array_equal(draws[:, 1], draws[:, 2])
-    first, second, cor = (fit[name] for name in ("sd(Intercept|g)", "sd(x|g)", "cor(Intercept,x|g)"))
+    first, second, cor = (
+        fit[name] for name in ("sd(Intercept|g)", "sd(x|g)", "cor(Intercept,x|g)")
+    )
     variance = (first**2 + 4 * cor * first * second + 4 * second**2).mean()
     assert_mean((draws[None, :, 1] - draws[None, :, 3]) ** 2, 2 * variance)
     with pytest.raises(ValueError, match="same type"):
@@ -128,7 +164,13 @@ def test_a_new_level_gets_one_new_effect():
 def test_names_follow_lme4():
     fit = pr.regress("y ~ x + (x || g) + (1 | h)", clustered(), rng=0)
     assert fit.names == ["Intercept", "x"]
-    assert fit.parameters[2:7] == ["sigma", "sd(Intercept|g)", "sd(x|g)", "sd(Intercept|h)", "Intercept|g[0]"]
+    assert fit.parameters[2:7] == [
+        "sigma",
+        "sd(Intercept|g)",
+        "sd(x|g)",
+        "sd(Intercept|h)",
+        "Intercept|g[0]",
+    ]
     assert 0 < fit.prob("sd(x|g) > sd(Intercept|h)") < 1
     assert list(fit.prior) == fit.parameters[:6]
 
@@ -137,8 +179,12 @@ def test_three_correlated_columns_have_uniform_correlations_without_data():
     rng = np.random.default_rng(0)
     table = {name: rng.normal(size=20) for name in "aby"} | {"g": np.arange(20) % 4}
     scale = pr.HalfStudentT(20, scale=1)
-    fit = pr.regress("y ~ 0 + (a + b | g)", table, known_sd=1e6, group_prior=scale, draws=4000, rng=0)
-    assert_moments(stacked(fit, [name for name in fit.parameters if name.startswith("cor")]), 0, 0.5)
+    fit = pr.regress(
+        "y ~ 0 + (a + b | g)", table, known_sd=1e6, group_prior=scale, draws=4000, rng=0
+    )
+    assert_moments(
+        stacked(fit, [name for name in fit.parameters if name.startswith("cor")]), 0, 0.5
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import zipfile
 from contextlib import contextmanager
 
 import numpy as np
+import priory as pr
 import pytest
 from fits import MAKERS, TABLE, fitted
 from hypothesis import given, settings
@@ -13,12 +14,27 @@ from hypothesis import strategies as st
 from members import EVERY
 from test_files import rewritten
 
-import priory as pr
-
 EXTREMES = [0, 1, -1, 2, 0.5, 5e-324, 1e-300, 1e-20, 1e20, 1e300, -1e300, 1.7e308, np.inf, np.nan]
 NUMBERS = st.sampled_from(EXTREMES) | st.floats(-10, 10)
-VALUES = NUMBERS | st.lists(NUMBERS, max_size=3) | st.sampled_from(
-    [None, True, "a", b"1", 1j, 10**400, {}, [[1], [1, 2]], np.ones((2, 0)), np.eye(3), ..., np.datetime64("2020")]
+VALUES = (
+    NUMBERS
+    | st.lists(NUMBERS, max_size=3)
+    | st.sampled_from(
+        [
+            None,
+            True,
+            "a",
+            b"1",
+            1j,
+            10**400,
+            {},
+            [[1], [1, 2]],
+            np.ones((2, 0)),
+            np.eye(3),
+            ...,
+            np.datetime64("2020"),
+        ]
+    )
 )
 KEYWORDS = "successes trials count exposure mean sd n known_sd known_mean sum_squares counts codes cov scatter known_cov likelihood axis"
 TOKENS = "a b g w y 1 0 2 . + - * / : ^ ** ( ) | ~ , ` ' = I( C( log( poly( bs( scale( levels= [ ] 1e999 'p' Treatment("
@@ -46,7 +62,13 @@ def test_methods_of_distributions(dist, data):
     names = [name for name in dir(dist) if name[0] != "_" and callable(getattr(dist, name))]
     method = getattr(dist, data.draw(st.sampled_from(names)))
     keywords = st.dictionaries(st.sampled_from(KEYWORDS.split()), VALUES, max_size=3)
-    takes_data = method.__name__ in ("update", "log_evidence", "predictive", "empirical", "from_moments")
+    takes_data = method.__name__ in (
+        "update",
+        "log_evidence",
+        "predictive",
+        "empirical",
+        "from_moments",
+    )
     arguments = data.draw(st.lists(VALUES, max_size=1 if takes_data else 2))
     with answer_or_error():
         repr(method(*arguments, **data.draw(keywords) if takes_data else {}))
@@ -57,7 +79,11 @@ def test_methods_of_distributions(dist, data):
 def test_comparisons(shapes):
     for make in (pr.Beta, lambda a, b: pr.Gamma(a, rate=b), lambda a, b: pr.StudentT(a, scale=b)):
         with answer_or_error():
-            assert 0 <= pr.compare(control=make(*shapes[:2]), treatment=make(*shapes[2:])).prob_better <= 1
+            assert (
+                0
+                <= pr.compare(control=make(*shapes[:2]), treatment=make(*shapes[2:])).prob_better
+                <= 1
+            )
 
 
 @settings(max_examples=2000)
@@ -71,7 +97,9 @@ def test_formulas_and_statements(text):
 
 @settings(max_examples=600)
 @given(
-    st.lists(st.tuples(NUMBERS, NUMBERS, NUMBERS).filter(lambda row: np.isfinite(row).all()), max_size=7),
+    st.lists(
+        st.tuples(NUMBERS, NUMBERS, NUMBERS).filter(lambda row: np.isfinite(row).all()), max_size=7
+    ),
     st.sampled_from(FAMILIES.split()),
     st.sampled_from(["y ~ a", "y ~ a * b", "y ~ 0 + a", "y ~ a + (1 | b)"]),
     st.sampled_from([None, pr.Normal(0, sd=1), pr.Normal(1e100, sd=1e-100), pr.Horseshoe()]),
@@ -103,7 +131,20 @@ def test_edited_files(kind, tmp_path):
     with warnings.catch_warnings(action="ignore"):
         pr.save(MAKERS[kind](chains=2, draws=6, rng=0), source)
     text = zipfile.Path(source, "priory.json").read_text()
-    replacements = [None, -1, 0, 3, 10**12, 1e308, "", "a", [], [[]], {"array": 0}, {"float": "nan"}]
+    replacements = [
+        None,
+        -1,
+        0,
+        3,
+        10**12,
+        1e308,
+        "",
+        "a",
+        [],
+        [[]],
+        {"array": 0},
+        {"float": "nan"},
+    ]
     for _ in range(150):
         manifest = json.loads(text)
         places = list(leaves(manifest))
@@ -111,7 +152,9 @@ def test_edited_files(kind, tmp_path):
         node[key] = replacements[rng.integers(len(replacements))]
         edited = json.dumps(manifest)
         path = rewritten(
-            source, tmp_path / "edited", lambda name, old, new=edited: new if name == "priory.json" else old
+            source,
+            tmp_path / "edited",
+            lambda name, old, new=edited: new if name == "priory.json" else old,
         )
         with answer_or_error():
             loaded = pr.load(path)

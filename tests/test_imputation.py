@@ -1,13 +1,12 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import priory as pr
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
 from support import linear_table
-
-import priory as pr
 
 
 def typed_table(n=120):
@@ -38,13 +37,19 @@ def test_imputation_keeps_all_that_was_observed():
     pd.testing.assert_frame_equal(table, before)
 
 
-@pytest.mark.parametrize("convert", [pl.from_pandas, pa.Table.from_pandas, lambda t: t.to_dict("series")])
+@pytest.mark.parametrize(
+    "convert", [pl.from_pandas, pa.Table.from_pandas, lambda t: t.to_dict("series")]
+)
 def test_imputation_returns_the_type_that_it_was_given(convert):
     table = convert(typed_table().reset_index(drop=True))
     (filled,) = pr.impute(table, m=1, rng=0)
     assert type(filled) is type(table)
     assert getattr(filled, "schema", None) == getattr(table, "schema", None)
-    assert (pd.DataFrame(filled) if isinstance(filled, dict) else filled.to_pandas()).notna().all(axis=None)
+    assert (
+        (pd.DataFrame(filled) if isinstance(filled, dict) else filled.to_pandas())
+        .notna()
+        .all(axis=None)
+    )
 
 
 def test_threads_do_not_change_imputations(threads):
@@ -67,13 +72,17 @@ def test_categories_follow_their_predictors():
     g = (np.c_[0 * x, 2 * x, -2 * x, 1 + 0 * x] + rng.gumbel(size=(6000, 4))).argmax(1)
     lost = rng.random(6000) < special.expit(x - 0.5)
     table = pd.DataFrame({"x": x, "g": pd.Categorical(g)}).mask(np.c_[0 * lost, lost] > 0)
-    shares = [[(filled["g"] == k).mean() for k in range(4)] for filled in pr.impute(table, m=10, rng=0)]
+    shares = [
+        [(filled["g"] == k).mean() for k in range(4)] for filled in pr.impute(table, m=10, rng=0)
+    ]
     assert (abs(np.mean(shares, 0) - np.bincount(g) / 6000) < 4.5 * np.std(shares, 0)).all()
 
 
 def test_donors_that_tie_are_all_used():
     rng = np.random.default_rng(0)
-    table = pd.DataFrame({"g": np.resize(["a", "b"], 2000), "x": rng.normal(size=2000) + np.resize([0, 9], 2000)})
+    table = pd.DataFrame(
+        {"g": np.resize(["a", "b"], 2000), "x": rng.normal(size=2000) + np.resize([0, 9], 2000)}
+    )
     table.loc[1000:, "x"] = np.nan
     filled = pr.impute(table, m=1, rng=0)[0][1000:]
     assert filled["x"].nunique() > 300
@@ -82,7 +91,11 @@ def test_donors_that_tie_are_all_used():
 
 @pytest.mark.parametrize(
     ("column", "message"),
-    [([None] * 20, "bad has no observed"), ([None, *map("id{}".format, range(19))], "bad has 19 different"), ([np.inf, None] * 10, "bad must be finite")],
+    [
+        ([None] * 20, "bad has no observed"),
+        ([None, *map("id{}".format, range(19))], "bad has 19 different"),
+        ([np.inf, None] * 10, "bad must be finite"),
+    ],
 )
 def test_columns_that_cannot_be_imputed(column, message):
     with pytest.raises(ValueError, match=message):
@@ -93,8 +106,16 @@ MODELS = {
     "main effects": ("y ~ a + b", {}, lambda a, b, g, rng: a + b + rng.normal(size=len(a))),
     "interaction": ("y ~ a * b", {}, lambda a, b, g, rng: a + b + a * b + rng.normal(size=len(a))),
     "square": ("y ~ b + I(b^2)", {}, lambda a, b, g, rng: b + b * b + rng.normal(size=len(a))),
-    "logit": ("y ~ a + b", {"family": "logit"}, lambda a, b, g, rng: a + b > rng.logistic(size=len(a))),
-    "groups": ("y ~ b + (1 | g)", {}, lambda a, b, g, rng: b + 2 * rng.normal(size=100)[g] + rng.normal(size=len(a))),
+    "logit": (
+        "y ~ a + b",
+        {"family": "logit"},
+        lambda a, b, g, rng: a + b > rng.logistic(size=len(a)),
+    ),
+    "groups": (
+        "y ~ b + (1 | g)",
+        {},
+        lambda a, b, g, rng: b + 2 * rng.normal(size=100)[g] + rng.normal(size=len(a)),
+    ),
 }
 
 
@@ -138,9 +159,18 @@ def test_arrays_groups_and_complete_tables():
 
 def test_what_a_fit_cannot_impute_is_refused_by_name():
     table = linear_table(90).assign(size=np.resize([1.0, 2, 4], 90))
-    for formula, options, name in [("y ~ a", {"weights": "w"}, "w"), ("y ~ (1 | g)", {}, "g"), ("y ~ size + (1 | g)", {}, "size")]:
+    for formula, options, name in [
+        ("y ~ a", {"weights": "w"}, "w"),
+        ("y ~ (1 | g)", {}, "g"),
+        ("y ~ size + (1 | g)", {}, "size"),
+    ]:
         with pytest.raises(ValueError, match=f"^{name}"):
-            pr.regress(formula, table.assign(**{name: table[name].mask(table.index == 4)}), missing="impute", **options)
+            pr.regress(
+                formula,
+                table.assign(**{name: table[name].mask(table.index == 4)}),
+                missing="impute",
+                **options,
+            )
 
 
 def test_barnard_and_rubins_degrees_of_freedom():

@@ -2,18 +2,20 @@
 
 import mpmath
 import numpy as np
+import priory as pr
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 from support import assert_mean, assert_moments, linear_table
 
-import priory as pr
-
 TABLE = linear_table(14)
 X, Y = np.c_[np.ones(14), TABLE[["a", "b"]]], TABLE["y"].to_numpy()
 CENTRE, COV = np.array([0.5, -0.2, 0.1]), np.array([[2, 0.5, 0], [0.5, 0.4, -0.2], [0, -0.2, 0.3]])
-PRIORS = {"prior": pr.MultivariateNormal(CENTRE, cov=COV), "variance_prior": pr.InverseGamma(2, scale=3)}
+PRIORS = {
+    "prior": pr.MultivariateNormal(CENTRE, cov=COV),
+    "variance_prior": pr.InverseGamma(2, scale=3),
+}
 
 
 class Dense:
@@ -51,7 +53,9 @@ def test_default_priors_give_least_squares(weights, instruction_set):
     assert_allclose(fit.exact.summary().loc[fit.names, ["low", "high"]], peer.conf_int(), 1e-10)
     expected = peer.get_prediction(table[:5], weights=table[weights][:5] if weights else None)
     for noise in (True, False):
-        assert_allclose(fit.predict(table[:5], noise=noise).interval(), expected.conf_int(noise).T, 1e-10)
+        assert_allclose(
+            fit.predict(table[:5], noise=noise).interval(), expected.conf_int(noise).T, 1e-10
+        )
 
 
 @pytest.mark.parametrize("rows", [2, 14])
@@ -79,9 +83,12 @@ def test_draws_follow_the_posterior(sampler, instruction_set):
 
 @pytest.mark.parametrize("sampler", ["collapsed", "gibbs"])
 def test_both_modes_of_a_conflict_are_found(sampler):
-    y = 7.6 + 0.3 * np.random.default_rng(0).normal(size=12)
+    y = 9.7 + 0.3 * np.random.default_rng(0).normal(size=12)
     right = Dense(np.ones((12, 1)), y, 1, np.zeros(1), np.eye(1), 1, 0.1)
-    priors = {"prior": {"Intercept": pr.Normal(0, sd=1)}, "variance_prior": pr.InverseGamma(1, scale=0.1)}
+    priors = {
+        "prior": {"Intercept": pr.Normal(0, sd=1)},
+        "variance_prior": pr.InverseGamma(1, scale=0.1),
+    }
     with pytest.warns(pr.PriorConflictWarning, match="Intercept"):
         fit = pr.regress("y ~ 1", {"y": y}, **priors, sampler=sampler, draws=5000, rng=0)
     assert 0.02 < right.cdf([1], 5) < 0.98
@@ -126,7 +133,9 @@ def test_bayes_factors():
 def test_sensitivity_and_update_equal_new_fits():
     fit = pr.regress("y ~ a + b", TABLE, **PRIORS, rng=2)
     other = pr.regress("y ~ a + b", TABLE, **PRIORS | {"prior": pr.Normal(0, sd=0.5)}, rng=2)
-    assert_array_equal(fit.sensitivity({"tight": pr.Normal(0, sd=0.5)}).loc["tight"], other.summary())
+    assert_array_equal(
+        fit.sensitivity({"tight": pr.Normal(0, sd=0.5)}).loc["tight"], other.summary()
+    )
     updated = pr.regress("y ~ a + b", TABLE[9:], **PRIORS, rng=2).update(TABLE[:9][::-1])
     assert_allclose(updated.coef_draws, fit.coef_draws, 0, 1e-10)
 
@@ -141,9 +150,11 @@ def test_predictive_draws_are_joint():
 def test_least_squares_keeps_its_digits(offset, degree, noise, instruction_set):
     rng = np.random.default_rng(0)
     design = np.vander(offset + rng.uniform(0, 20, 40), degree + 1, increasing=True)
-    y = design.sum(1) + noise * rng.normal(size=40)
+    y = offset + design.sum(1) + noise * rng.normal(size=40)
     with mpmath.workdps(80):
-        right = [float(value) for value in mpmath.qr_solve(mpmath.matrix(design), mpmath.matrix(y))[0]]
+        right = [
+            float(value) for value in mpmath.qr_solve(mpmath.matrix(design), mpmath.matrix(y))[0]
+        ]
     assert_allclose(pr.regress(X=design, y=y).ols()["estimate"], right, 1e-11)
 
 
@@ -155,7 +166,12 @@ def test_a_perfect_fit_collapses():
 @pytest.mark.parametrize(
     ("formula", "changes", "keywords", "message"),
     [
-        ("y ~ a + b + c", {"c": TABLE["a"] - TABLE["b"]}, {}, r"c\b.*(collinear|combination)|collinear.*c\b"),
+        (
+            "y ~ a + b + c",
+            {"c": TABLE["a"] - TABLE["b"]},
+            {},
+            r"c\b.*(collinear|combination)|collinear.*c\b",
+        ),
         ("y ~ poly(a, 13)", {}, {}, "degrees of freedom"),
         ("y ~ a", {"a": TABLE["a"].mask(TABLE.index == 5)}, {}, "a has a missing value in row 5"),
         ("y ~ a", {"y": TABLE["y"].mask(TABLE.index == 5, np.inf)}, {}, "y must be finite.*row 5"),
@@ -171,6 +187,8 @@ def test_bad_models_name_their_cause(formula, changes, keywords, message):
 
 
 def test_dropped_rows_are_counted():
-    fit = pr.regress("y ~ a", TABLE.assign(a=TABLE["a"].mask(TABLE.index < 3), b=np.nan), missing="drop")
+    fit = pr.regress(
+        "y ~ a", TABLE.assign(a=TABLE["a"].mask(TABLE.index < 3), b=np.nan), missing="drop"
+    )
     assert (fit.n, fit.n_dropped) == (11, 3)
     assert_allclose(fit.ols(), pr.regress("y ~ a", TABLE[3:]).ols())

@@ -4,14 +4,13 @@ import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
+import priory as pr
 import pytest
 from fits import SINGLE, TABLE, fitted
 from numpy.testing import assert_allclose, assert_array_equal
+from priory.sklearn import BayesianRegressor
 from scipy import signal, stats
 from sklearn.utils.estimator_checks import parametrize_with_checks
-
-import priory as pr
-from priory.sklearn import BayesianRegressor
 
 # ArviZ 0.23 announces its successor when it is imported.
 with warnings.catch_warnings(action="ignore"):
@@ -33,7 +32,7 @@ def test_diagnostics_agree_with_arviz(shape, memory, has_ties, instruction_set):
     assert pr.ess(draws) == pytest.approx(float(arviz.ess(draws)))
     tail = arviz.ess(draws, method="tail", prob=(0.05, 0.95))
     assert pr.ess(draws, "tail") == pytest.approx(float(tail))
-    assert pr.mcse(draws) == pytest.approx(float(arviz.mcse(draws)))
+    assert pr.mcse(draws) == pytest.approx(np.ravel(arviz.mcse(draws))[0])
     if len(draws) > 1:
         assert pr.rhat(draws) == pytest.approx(float(arviz.rhat(draws)))
 
@@ -48,7 +47,10 @@ def test_arviz_gets_every_draw(kind):
     fit = fitted(kind)
     posterior = fit.to_arviz().posterior
     assert_array_equal(posterior["b"], fit["b"])
-    assert sum(posterior[name].size for name in posterior.data_vars) == len(fit.parameters) * fit["b"].size
+    assert (
+        sum(posterior[name].size for name in posterior.data_vars)
+        == len(fit.parameters) * fit["b"].size
+    )
 
 
 @pytest.mark.parametrize("kind", ["linear", "logit", "ordinal"])
@@ -56,7 +58,9 @@ def test_leave_one_out_agrees_with_arviz(kind):
     peer = arviz.loo(fitted(kind).to_arviz(log_likelihood=True), pointwise=True)
     pointwise = peer.loo_i if hasattr(peer, "loo_i") else peer.elpd_i
     # The linear model's is exact, so ArviZ's Monte Carlo error of up to 0.01 is what differs.
-    assert_allclose(fitted(kind).loo().pointwise, pointwise, 0, 0.045 if kind == "linear" else 0.005)
+    assert_allclose(
+        fitted(kind).loo().pointwise, pointwise, 0, 0.045 if kind == "linear" else 0.005
+    )
 
 
 def test_a_density_is_shown_where_its_mass_is():

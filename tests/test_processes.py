@@ -8,10 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import numpy as np
+import priory as pr
 import pytest
 from fits import MAKERS, TABLE, fitted
-
-import priory as pr
 
 on_posix = pytest.mark.skipif(os.name != "posix", reason="it needs fork, signals or a terminal")
 # Each of these would run for many minutes.
@@ -33,7 +32,14 @@ table = {name: rng.normal(size=3000) for name in ["y", *(f"x{k}" for k in range(
 
 def run(code, **environment):
     command = [sys.executable, "-c", PRELUDE + textwrap.dedent(code)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120, env=os.environ | environment, check=False)
+    done = subprocess.run(
+        command,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        env=os.environ | environment,
+        check=False,
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout.split()
 
@@ -52,7 +58,9 @@ def test_children_neither_hang_nor_repeat(method):
 
 
 def test_joblib_workers_give_the_same_fit():
-    fits = joblib.Parallel(2)(joblib.delayed(pr.regress)("y ~ a", TABLE, rng=seed) for seed in (1, None, None))
+    fits = joblib.Parallel(2)(
+        joblib.delayed(pr.regress)("y ~ a", TABLE, rng=seed) for seed in (1, None, None)
+    )
     np.testing.assert_array_equal(fits[0].coef_draws, pr.regress("y ~ a", TABLE, rng=1).coef_draws)
     assert fits[1]["a"][0, 0] != fits[2]["a"][0, 0]
 
@@ -65,13 +73,21 @@ def test_threads_do_not_change_a_fit(kind, threads):
 
 
 def test_objects_can_be_shared_between_threads():
-    dist, fit, generator = pr.Beta(np.arange(1, 50_000), 7), fitted("logit"), np.random.default_rng(0)
+    dist, fit, generator = (
+        pr.Beta(np.arange(1, 50_000), 7),
+        fitted("logit"),
+        np.random.default_rng(0),
+    )
 
     def work(_):
         return dist.ppf(0.3).sum(), fit.predict(TABLE).mean().sum(), dist.sample(rng=generator)[0]
 
     with ThreadPoolExecutor(6) as pool:
-        assert [len(set(column)) for column in zip(*pool.map(work, range(24)), strict=True)] == [1, 1, 24]
+        assert [len(set(column)) for column in zip(*pool.map(work, range(24)), strict=True)] == [
+            1,
+            1,
+            24,
+        ]
 
 
 def test_the_environment_sets_the_threads():

@@ -3,14 +3,13 @@
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import priory as pr
 import pytest
 from distributed import Client, LocalCluster
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from support import linear_table
-
-import priory as pr
 
 TABLE = linear_table(200).assign(store=np.arange(200) % 5)
 FORMULA = "y ~ a + b + C(g, levels=['p', 'q', 'r'])"
@@ -30,9 +29,13 @@ def test_any_split_in_any_order_gives_the_same_draws(cuts, random, by):
 def test_timestamps_and_large_responses_keep_their_digits():
     seconds, noise = np.arange(6000.0), np.random.default_rng(0).integers(-8, 9, 6000) / 8
     table = pd.DataFrame({"t": 1.7e9 + seconds, "y": 1e8 + seconds / 4 + noise})
-    fit = pr.regress(sum(pr.SufficientStats("y ~ t", table[k : k + 500]) for k in range(0, 6000, 500)))
+    fit = pr.regress(
+        sum(pr.SufficientStats("y ~ t", table[k : k + 500]) for k in range(0, 6000, 500))
+    )
     (slope, _), cov = np.polyfit(seconds, noise, 1, cov=True)
-    assert_allclose(fit.ols().loc["t", ["estimate", "std_error"]], [0.25 + slope, cov[0, 0] ** 0.5], 1e-11)
+    assert_allclose(
+        fit.ols().loc["t", ["estimate", "std_error"]], [0.25 + slope, cov[0, 0] ** 0.5], 1e-11
+    )
 
 
 @pytest.mark.parametrize(
@@ -75,7 +78,12 @@ def test_a_group_that_cannot_be_fitted():
 def test_a_cluster_gives_the_fit_of_one_table():
     # Sorted rows leave each partition without some levels.
     table = TABLE.sort_values("g", ascending=False, ignore_index=True)
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with LocalCluster(**options) as cluster, Client(cluster):
         spread = dd.from_pandas(table, npartitions=11)
         fit = pr.regress("y ~ a * g", spread, weights="w", rng=1)

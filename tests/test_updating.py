@@ -3,12 +3,11 @@
 import mpmath
 import numpy as np
 import pandas as pd
+import priory as pr
 import pytest
 from members import COV, MU
 from numpy.testing import assert_allclose
 from scipy import stats
-
-import priory as pr
 
 RNG = np.random.default_rng(0)
 VALUES, ROWS = RNG.normal(2, 1.5, 11), RNG.multivariate_normal(MU, COV, 11)
@@ -24,25 +23,43 @@ def rows_density(rows, mean, cov):
 PAIRS = {
     "beta": (pr.Beta(2, 3.5), FLAGS, {}, stats.bernoulli.logpmf),
     "gamma": (pr.Gamma(2.5, rate=0.7), COUNTS, {}, stats.poisson.logpmf),
-    "normal": (pr.Normal(1, sd=2), VALUES, {"known_sd": 1.3}, lambda x, mu: stats.norm.logpdf(x, mu, 1.3)),
+    "normal": (
+        pr.Normal(1, sd=2),
+        VALUES,
+        {"known_sd": 1.3},
+        lambda x, mu: stats.norm.logpdf(x, mu, 1.3),
+    ),
     "inverse gamma": (
-        pr.InverseGamma(3, scale=2), VALUES, {"known_mean": 1.5},
+        pr.InverseGamma(3, scale=2),
+        VALUES,
+        {"known_mean": 1.5},
         lambda x, var: stats.norm.logpdf(x, 1.5, var**0.5),
     ),
     "normal-inverse-gamma": (
-        pr.NormalInverseGamma(1, kappa=2, alpha=3, scale=4), VALUES, {},
+        pr.NormalInverseGamma(1, kappa=2, alpha=3, scale=4),
+        VALUES,
+        {},
         lambda x, mu, var: stats.norm.logpdf(x, mu, var**0.5),
     ),
     "dirichlet": (pr.Dirichlet([1, 2.5, 0.5]), CODES, {}, lambda x, shares: np.log(shares[x])),
     "multivariate normal": (
-        pr.MultivariateNormal(MU, cov=COV), ROWS, {"known_cov": NOISE},
+        pr.MultivariateNormal(MU, cov=COV),
+        ROWS,
+        {"known_cov": NOISE},
         lambda x, mean: rows_density(x, mean, NOISE),
     ),
     "inverse wishart": (
-        pr.InverseWishart(6, scale=COV), ROWS, {"known_mean": MU},
+        pr.InverseWishart(6, scale=COV),
+        ROWS,
+        {"known_mean": MU},
         lambda x, cov: rows_density(x, MU, cov),
     ),
-    "normal-inverse-wishart": (pr.NormalInverseWishart(MU, kappa=2, df=6, scale=COV), ROWS, {}, rows_density),
+    "normal-inverse-wishart": (
+        pr.NormalInverseWishart(MU, kappa=2, df=6, scale=COV),
+        ROWS,
+        {},
+        rows_density,
+    ),
 }
 
 
@@ -132,7 +149,9 @@ def test_evidence_keeps_its_digits_at_vast_counts():
 
 def test_jeffreys_prior_gives_the_classical_interval():
     posterior = pr.NormalInverseGamma.jeffreys().update(VALUES)
-    assert_allclose(posterior.marginal("mean").interval(), stats.ttest_1samp(VALUES, 0).confidence_interval())
+    assert_allclose(
+        posterior.marginal("mean").interval(), stats.ttest_1samp(VALUES, 0).confidence_interval()
+    )
 
 
 @pytest.mark.parametrize("family", [pr.Gamma, pr.InverseGamma, pr.Normal])
@@ -156,16 +175,22 @@ def test_elicited_priors_have_what_was_asked(family):
     peer = family.from_moments(mean=[0.3, 0.02], sd=[0.1, 1e-4]).to_scipy()
     assert_allclose([peer.mean(), peer.std()], [[0.3, 0.02], [0.1, 1e-4]], 1e-9)
     low, high = [0.2, 1e-4, 0.499], [0.6, 0.9, 0.501]
-    assert_allclose(family.from_interval(low, high, 0.9).to_scipy().interval(0.9), [low, high], 1e-8)
+    assert_allclose(
+        family.from_interval(low, high, 0.9).to_scipy().interval(0.9), [low, high], 1e-8
+    )
 
 
 def test_empirical_priors_recover_the_population():
     rng, size = np.random.default_rng(1), 20_000
     trials = rng.integers(0, 300, size)
     beta = pr.Beta.empirical(successes=rng.binomial(trials, rng.beta(4, 30, size)), trials=trials)
-    gamma = pr.Gamma.empirical(count=rng.poisson(trials * rng.gamma(4, 1 / 30, size)), exposure=trials)
+    gamma = pr.Gamma.empirical(
+        count=rng.poisson(trials * rng.gamma(4, 1 / 30, size)), exposure=trials
+    )
     normal = pr.Normal.empirical(mean=rng.normal(4, np.hypot(3, 2), size), known_sd=2)
-    dirichlet = pr.Dirichlet.empirical(counts=rng.multinomial(trials, rng.dirichlet([4, 30, 2], size)))
+    dirichlet = pr.Dirichlet.empirical(
+        counts=rng.multinomial(trials, rng.dirichlet([4, 30, 2], size))
+    )
     # Each estimate's standard error is under 1.3%.
     found = [beta.alpha, beta.beta, gamma.alpha, gamma.rate, normal.mu, normal.sd, *dirichlet.alpha]
     assert_allclose(found, [4, 30, 4, 30, 4, 3, 4, 30, 2], 0.055)

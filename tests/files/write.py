@@ -5,10 +5,9 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import priory as pr
 from fits import MAKERS, TABLE
 from members import JOINT
-
-import priory as pr
 from priory._storage import FORMAT_VERSION
 
 
@@ -25,7 +24,9 @@ def figures(value):
 
 def main():
     warnings.simplefilter("ignore", pr.ConvergenceWarning)
-    values = {kind.replace(" ", "_"): make(chains=2, draws=8, rng=0) for kind, make in MAKERS.items()}
+    values = {
+        kind.replace(" ", "_"): make(chains=2, draws=8, rng=0) for kind, make in MAKERS.items()
+    }
     values["statistics"] = pr.SufficientStats("y ~ a + g", TABLE, by="half", weights="w")
     values |= {"joint": JOINT[1], "categorical": pr.Categorical({"a": 0.2, "b": 0.8})}
     folder = Path(__file__).with_name(f"format{FORMAT_VERSION}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -43,6 +44,17 @@ def require_finite(name: str, values: Array, frame: Frame) -> Array:
     return values
 
 
+def _merge_first(blocks: dict[frozenset[str], dict[str, bool]], coded: list[str]) -> bool:
+    """Merge the first block that can join a wider one. This order gives statsmodels' names."""
+    for key, block in blocks.items():
+        for name in coded:
+            if name not in key and blocks.get(key | {name}) == block | {name: False}:
+                blocks[key | {name}][name] = True
+                del blocks[key]
+                return True
+    return False
+
+
 def _codings(
     terms: Sequence[Term], categorical: set[str]
 ) -> Iterator[tuple[Term, dict[str, bool]]]:
@@ -54,21 +66,15 @@ def _codings(
     spanned: set[frozenset[str]] = set()
     for term in terms:
         coded = [name for name in term if name in categorical]
-        numeric, blocks = frozenset(term) - categorical, []
+        numeric, blocks = frozenset(term) - categorical, {}
         for size in range(len(coded) + 1):
             for subset in itertools.combinations(coded, size):
                 if (key := numeric.union(subset)) not in spanned:
                     spanned.add(key)
-                    blocks.append(dict.fromkeys(subset, False))
-        for name in coded:
-            by_items = {frozenset(block.items()): block for block in blocks}
-            for block in blocks[:]:
-                if (
-                    wider := by_items.get(frozenset({**block, name: False}.items()))
-                ) and name not in block:
-                    wider[name] = True
-                    blocks.remove(block)
-        yield from ((term, block) for block in blocks)
+                    blocks[key] = dict.fromkeys(subset, False)
+        while _merge_first(blocks, coded):
+            pass
+        yield from ((term, block) for block in blocks.values())
 
 
 @dataclass
@@ -197,11 +203,11 @@ class Encoding:
         }
         choices = [list(_numbered(name, *numbers[name])) for name in reversed(numbers)]
         for chosen in itertools.product(*choices) if width else ():
-            multiplier = (
-                math.prod((values for _, values in chosen[1:]), start=chosen[0][1])
-                if chosen
-                else None
-            )
+            # The extension names the row of a product that has overflowed.
+            with np.errstate(all="ignore"):
+                multiplier = (
+                    functools.reduce(np.multiply, dict(chosen).values()) if chosen else None
+                )
             if cells is not None:
                 design.parts.append((cells, width, multiplier))
             else:

@@ -138,7 +138,16 @@ class Layout:
     @classmethod
     def restore(cls, state: dict[str, Any]) -> Layout:
         """Undo `export`. The formula is parsed again, so it is checked as a new one is."""
-        layout = cls(**{**state, "encoding": state["encoding"] and Encoding(**state["encoding"])})
+        match state:
+            case {
+                "encoding": None | {"levels": dict(), "constants": dict()} as encoding,
+                "roles": dict(),
+                "names": list(),
+                "by": tuple(),
+            }:
+                layout = cls(**{**state, "encoding": encoding and Encoding(**encoding)})
+            case _:
+                raise ValueError("the model's layout is malformed")
         if not all(isinstance(name, str) for name in (*state["names"], *layout.needed())):
             raise ValueError("a name is not text")
         return layout

@@ -22,9 +22,9 @@ def signature(layout: Layout, frame: Frame) -> Array:
         _numbers(frame.columns[name]) for name in (names if layout.encoding else frame.columns)
     ]
     response = _numbers(frame.columns[layout.response_columns[0]])[:, 0]
-    weights = np.stack([np.ones(frame.n), response - response.mean()])
-    sizes = np.stack([weights[0], np.abs(response) + np.abs(weights[1])])
     with np.errstate(all="ignore"):
+        weights = np.stack([np.ones(frame.n), response - response.mean()])
+        sizes = np.stack([weights[0], np.abs(response) + np.abs(weights[1])])
         return np.hstack([np.vstack([weights @ own, sizes @ np.abs(own)]) for own in columns])
 
 

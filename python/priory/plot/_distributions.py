@@ -64,9 +64,15 @@ def _draw(
             y,
             label=_style.plain(label),
             drawstyle="steps-mid" if step else "default",
+            # Broken lines go on top, so that curves which coincide both show.
+            zorder=2 + style / 100,
             **_style.line(style),
         )
-        tails = [] if above is None else [(f"P(> {above:g}) = {dist.sf(above):.3g}", x >= above)]
+        tails = (
+            []
+            if above is None
+            else [(f"P(> {above:g}) = {dist.sf(above):.3g}", x > above if step else x >= above)]
+        )
         tails += [] if below is None else [(f"P(≤ {below:g}) = {dist.cdf(below):.3g}", x <= below)]
         for text, where in tails:
             colour, hatch = _style.line(style)["color"], _style.HATCHES[style % len(_style.HATCHES)]
@@ -88,7 +94,7 @@ def _draw(
         )
     ax.set(
         xlim=span if span[0] < span[1] else None,
-        ylim=(0, (1.1 + 0.09 * min(len(curves), 4)) * top or None),
+        ylim=(0, (1.1 + 0.09 * min(len(ax.get_legend_handles_labels()[1]), 5)) * top or None),
     )
     ax.set_ylabel(
         "probability" if all(isinstance(dist, Discrete) for _, dist, _ in curves) else "density"

@@ -109,7 +109,12 @@ def trace(fit: Fit, *, names: Sequence[str] | None = None, ax: Any = None) -> An
         panel.margins(x=0)
     panels[len(names) - 1].set_xlabel("draw")
     legend = panels[0].legend(
-        loc="lower right", bbox_to_anchor=(1, 0.95), ncols=4, frameon=False, fontsize="small"
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        borderaxespad=0,
+        ncols=4,
+        frameon=False,
+        fontsize="small",
     )
     for handle in legend.get_lines():
         handle.set_linewidth(1.5)
