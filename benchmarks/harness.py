@@ -43,14 +43,31 @@ class Row:
         if target and self.is_kernel and "avx512" not in _core.instruction_sets():
             target /= 2
         verdict = "" if target is None else f"{target:.3g}×" + " **missed**" * bool(ratio < target)
-        cells = self.work, self.peer, duration(self.ours), duration(self.theirs)
-        return (
-            f"| {' | '.join(cells)} | {ratio:,.{2 if ratio < 2 else 1 if ratio < 100 else 0}f}× | "
-            f"{verdict} |"
-        )
+        times = map(duration, (self.ours, self.theirs))
+        return f"| {' | '.join([self.work, self.peer, *times, ratio_text(ratio), verdict])} |"
+
+
+@dataclass
+class Case:
+    """A call of the survey. For a size, `make` gives Priory's work and the peer's."""
+
+    call: str
+    peer: str
+    sizes: tuple[int, ...]
+    make: Callable[[int], tuple[Work, ...]]
 
 
 HEADER = "| Work | Peer | Priory | Peer's time | Ratio | Target |\n|---|---|--:|--:|--:|--:|"
+
+
+def ratio_text(ratio: float) -> str:
+    return f"{ratio:,.{2 if ratio < 2 else 1 if ratio < 100 else 0}f}×"
+
+
+def memory(field: str) -> float:
+    """Give one of Linux's figures for this process, in MB."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
 
 
 def duration(seconds: float) -> str:

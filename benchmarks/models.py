@@ -29,10 +29,12 @@ def design(table: dict[str, np.ndarray]) -> np.ndarray:
 def nutpie_cost(family: str, table: dict[str, Any], centred: bool) -> float:
     """Give the seconds for an effective draw of the worst parameter, without compilation."""
     pm, nutpie, X = peer("pymc"), peer("nutpie"), design(table)
+    # Each chain costs the same and adds the same, so one will do where it takes minutes.
+    chains = 4 if len(X) <= 10_000 else 1
     with pm.Model() as model:
         eta, names = X @ pm.Normal("beta", 0, 2.5, shape=X.shape[1]), ["beta"]
         for name in (name for name in table if name[0] == "g"):
-            sd, shape = pm.HalfStudentT(f"sd_{name}", nu=3, sigma=2.5), table[name].max() + 1
+            sd, shape = pm.HalfStudentT(f"sd_{name}", nu=3, sigma=2.5), int(table[name].max()) + 1
             raw = pm.Normal(name, 0, sd if centred else 1, shape=shape)
             effects = pm.Deterministic(f"effects_{name}", raw if centred else sd * raw)
             eta, names = eta + effects[table[name]], [*names, f"sd_{name}", f"effects_{name}"]
@@ -46,13 +48,13 @@ def nutpie_cost(family: str, table: dict[str, Any], centred: bool) -> float:
     with warnings.catch_warnings(action="ignore"):
         compiled = nutpie.compile_pymc_model(model)
         start = time.perf_counter()
-        trace = nutpie.sample(compiled, chains=4, cores=1, seed=1, progress_bar=False)
+        trace = nutpie.sample(compiled, chains=chains, cores=1, seed=1, progress_bar=False)
     seconds = time.perf_counter() - start
     return seconds / min(np.min(pr.ess(trace.posterior[name].to_numpy())) for name in names)
 
 
 def compare(work: str, family: str, table: dict[str, Any], target: float) -> Row:
-    """Both sides run four chains of 1,000 draws in turn, and their warm-up is counted."""
+    """Both sides run chains of 1,000 draws in turn, and their warm-up is counted."""
     terms = [name if name[0] == "x" else f"(1 | {name})" for name in table if name != "y"]
     has_groups = "g0" in table
     # The centred form suits these data, whose groups are well determined; the other is the custom.

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import priory as pr
-from harness import MissingPeerError, Row, best, peer
+from harness import MissingPeerError, Row, best, memory, peer
 
 
 def groups() -> Iterator[Row]:
@@ -42,10 +42,7 @@ def stream() -> tuple[float, float]:
         stats = pr.SufficientStats(formula, table) if stats is None else stats.update(table)
         seconds += time.perf_counter() - start
     pr.regress(stats).summary()
-    peak = next(
-        line for line in Path("/proc/self/status").read_text().splitlines() if "VmHWM" in line
-    )
-    return seconds, int(peak.split()[1]) / 1000
+    return seconds, memory("VmHWM")
 
 
 def streaming() -> Iterator[str]:

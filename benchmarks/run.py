@@ -15,7 +15,7 @@ def main(sections: list[str]) -> None:
     print(f"Priory {pr.__version__} on {platform.machine()}, {pr._core.instruction_sets()[0]}")
     for section in sections:
         module = importlib.import_module(section)
-        print(f"\n## {module.__doc__.rstrip('.')}\n\n{HEADER}")
+        print(f"\n## {module.__doc__.rstrip('.')}\n\n{getattr(module, 'HEADER', HEADER)}")
         for benchmark in module.BENCHMARKS:
             with skipping(benchmark.__name__.replace("_", " ")):
                 for row in benchmark():
