@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
-import priory as pr
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import stats
+from scipy import special, stats
 from simulated import simulate
 from support import assert_matches_weighted, assert_mean, assert_moments, importance, stacked
+
+import priory as pr
 
 
 def clustered(n=120, levels=12, seed=0):
@@ -207,3 +208,33 @@ def test_threads_do_not_change_the_draws(case, groups, threads):
         threads(count)
         runs.append(stacked(pr.regress(**simulate(case, 100, 0, groups)[0])))
     assert_array_equal(*runs)
+
+
+@pytest.mark.parametrize("mixed", [0, 4])
+def test_groups_whose_responses_are_all_alike(mixed):
+    successes = np.array([0] * 9 + [12] * 7 + [3, 6, 7, 10][:mixed])
+    fit = pr.regress(
+        "y ~ 1 + (1 | g)",
+        {"y": successes, "g": np.arange(len(successes))},
+        family="logit",
+        trials=12,
+        prior={"Intercept": pr.Normal(0, sd=2)},
+        group_prior=pr.HalfStudentT(5, scale=5),
+        draws=5000,
+        rng=0,
+    )
+    # Each group's likelihood is summed over η. Past ±30 it is 0 or 1.
+    centre, ln_sd = np.meshgrid(np.linspace(-10, 10, 81), np.linspace(0, 8, 121))
+    effect, etas = stats.norm(centre, np.exp(ln_sd)), np.arange(-29.9, 30, 0.2)
+    masses = 0.2 * effect.pdf(etas[:, None, None])
+    likelihoods = np.tensordot(
+        stats.binom.pmf(successes[:, None], 12, special.expit(etas)), masses, 1
+    )
+    likelihoods[successes == 0] += effect.cdf(-30)
+    likelihoods[successes == 12] += effect.sf(30)
+    terms = np.log(likelihoods).sum(0) + stats.norm.logpdf(centre, 0, 2)
+    weights = special.softmax(terms + stats.t.logpdf(np.exp(ln_sd), 5, 0, 5) + ln_sd)
+    for draws, values in ((fit["Intercept"], centre), (np.log(fit["sd(Intercept|g)"]), ln_sd)):
+        mean = np.sum(weights * values)
+        assert_moments(draws, mean, np.sqrt(np.sum(weights * (values - mean) ** 2)))
+        assert pr.ess(draws) > 1500

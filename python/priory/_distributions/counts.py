@@ -14,9 +14,10 @@ from priory._typing import Floats, Seed, Size
 
 def as_integers(draws: Floats) -> Any:
     """Give drawn counts an integer type."""
-    if np.max(draws, initial=0) >= 2.0**63:
+    is_single = isinstance(draws, float)
+    if (draws if is_single else draws.max(initial=0)) >= 2.0**63:
         raise ValueError("a drawn count is too large for a 64-bit integer; use larger units")
-    return np.asarray(draws).astype(np.int64) if np.ndim(draws) else int(draws)
+    return int(draws) if is_single else draws.astype(np.int64)
 
 
 class Discrete(Univariate):

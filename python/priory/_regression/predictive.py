@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,13 +25,18 @@ class Predictive:
 
     batch_shape: tuple[int, ...]
 
+    @cached_property
+    def _moments(self) -> Array:
+        """The means, and then the sds."""
+        raise NotImplementedError
+
     def mean(self) -> Array:
         """Return each row's mean."""
-        raise NotImplementedError
+        return np.array(self._moments[0])
 
     def std(self) -> Array:
         """Return each row's sd."""
-        raise NotImplementedError
+        return np.array(self._moments[1])
 
     def interval(self, prob: float = 0.95) -> tuple[Array, Array]:
         """Return `(low, high)`, each row's interval that holds `prob` and leaves equal tails."""
@@ -75,9 +81,19 @@ class ExactPredictive(Predictive):
         self._posterior, self._design, self._noise = posterior, design, noise
         self.batch_shape = (len(design),)
 
-    def _marginals(self, rows: Any) -> Any:
+    def _part(self, rows: Any) -> tuple[Array, Array | None]:
         noise = None if self._noise is None else np.ascontiguousarray(self._noise[rows])
-        return wrap(self._posterior.marginals(np.asfortranarray(self._design[rows]), noise))
+        return np.asfortranarray(self._design[rows]), noise
+
+    def _marginals(self, rows: Any) -> Any:
+        return wrap(self._posterior.marginals(*self._part(rows)))
+
+    def _chunks(self) -> Iterator[slice]:
+        return (slice(start, start + CHUNK) for start in range(0, max(len(self), 1), CHUNK))
+
+    @cached_property
+    def _moments(self) -> Array:
+        return np.hstack([self._posterior.moments(*self._part(rows)) for rows in self._chunks()])
 
     def _each(self, function: Callable[..., Any], *arguments: ArrayLike) -> Array:
         """Apply a function to the marginals, with arguments that broadcast against the rows."""
@@ -88,11 +104,10 @@ class ExactPredictive(Predictive):
             np.broadcast_to(value, np.broadcast_shapes(value.shape, self.batch_shape))
             for value in values
         ]
-        chunks = (slice(start, start + CHUNK) for start in range(0, len(self), CHUNK))
         return np.concatenate(
             [
                 function(self._marginals(rows), *(value[..., rows] for value in values))
-                for rows in chunks
+                for rows in self._chunks()
             ],
             axis=-1,
         )
@@ -101,14 +116,6 @@ class ExactPredictive(Predictive):
         """Give some rows' marginal distributions, with all the methods of a distribution."""
         places = np.arange(len(self))[rows]
         return self._marginals(places) if np.ndim(places) else self._marginals([places])[0]
-
-    def mean(self) -> Array:
-        """Return each row's mean."""
-        return self._each(lambda marginals: marginals.mean())
-
-    def std(self) -> Array:
-        """Return each row's sd."""
-        return self._each(lambda marginals: marginals.std())
 
     def interval(self, prob: ArrayLike = 0.95) -> tuple[Array, Array]:
         """Return `(low, high)`, each row's interval that holds `prob` and leaves equal tails."""
@@ -152,13 +159,9 @@ class Scattered(Predictive):
             order, len(leading)
         )
 
-    def mean(self) -> Array:
-        """Return each row's mean."""
-        return self._each(lambda _, part: part.mean())
-
-    def std(self) -> Array:
-        """Return each row's sd."""
-        return self._each(lambda _, part: part.std())
+    @cached_property
+    def _moments(self) -> Array:
+        return self._each(lambda _, part: part._moments, 2)
 
     def interval(self, prob: float = 0.95) -> tuple[Array, Array]:
         """Return `(low, high)`, each row's interval that holds `prob` and leaves equal tails."""

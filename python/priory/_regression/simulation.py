@@ -85,14 +85,6 @@ class DrawnPredictive(Predictive):
     def _moments(self) -> Array:
         return self._pair("moments")
 
-    def mean(self) -> Array:
-        """Return each row's mean."""
-        return np.array(self._moments[0])
-
-    def std(self) -> Array:
-        """Return each row's sd."""
-        return np.array(self._moments[1])
-
     def interval(self, prob: float = 0.95) -> tuple[Array, Array]:
         """Return `(low, high)`, each row's interval that holds `prob` and leaves equal tails."""
         low, high = self._pair("intervals", prob).copy()

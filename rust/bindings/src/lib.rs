@@ -26,7 +26,7 @@ mod _core {
     #[pymodule_export]
     use crate::observations::{empirical, ln_allocation, summarise, summarise_rows};
     #[pymodule_export]
-    const COMPARABLE: [&str; 5] = priory_core::comparison::COMPARABLE;
+    const COMPARABLE: [&str; 5] = priory_core::distributions::comparison::COMPARABLE;
     #[pymodule_export]
     use crate::convert::as_floats;
     #[pymodule_export]

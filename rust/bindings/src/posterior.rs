@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use priory_core::array::Array;
 use priory_core::error::Error;
 use priory_core::random::Key;
-use priory_core::regression::{self, Conflict, Noise, Sampler};
+use priory_core::regression::{self, Conflict, Contrasts, Noise, Sampler};
 use priory_core::{diagnostics, parallel};
 use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
@@ -202,7 +203,19 @@ impl Posterior {
     ) -> PyResult<Batch> {
         let contrasts = matrix(&contrasts, self.0.width())?;
         let variances = noise(variances.as_ref(), contrasts.nrows())?;
-        released(py, || self.0.marginals(contrasts, variances)).map(Batch::from)
+        released(py, || Contrasts::new(&self.0, contrasts, variances)?.marginals()).map(Batch::from)
+    }
+
+    /// The means of [`Self::marginals`], and then their sds.
+    fn moments<'py>(
+        &self,
+        contrasts: PyReadonlyArray2<'py, f64>,
+        variances: Option<PyReadonlyArray1<'py, f64>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, contrasts) = (contrasts.py(), matrix(&contrasts, self.0.width())?);
+        let variances = noise(variances.as_ref(), contrasts.nrows())?;
+        let moments = released(py, || Contrasts::new(&self.0, contrasts, variances)?.moments())?;
+        to_python(py, Array::new(&[2, contrasts.nrows()], moments.concat()))
     }
 
     fn predictive_draws<'py>(

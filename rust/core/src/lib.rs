@@ -2,7 +2,6 @@
 
 pub mod array;
 pub mod batch;
-pub mod comparison;
 pub mod diagnostics;
 pub mod distributions;
 pub mod error;
@@ -25,6 +24,6 @@ pub fn family(name: &str) -> Option<&'static batch::Family> {
     distributions::FAMILIES
         .iter()
         .copied()
-        .chain([&comparison::ARMS, &regression::RESIDUAL_SD])
+        .chain([&regression::RESIDUAL_SD])
         .find(|family| family.name == name)
 }

@@ -78,8 +78,8 @@ fn update([alpha, scale, sum_squares, n]: [f64; 4]) -> Result<[f64; 2]> {
 /// The log density of n normal values with this sum of squares.
 pub fn evidence(inputs @ [alpha, scale, sum_squares, n]: [f64; 4]) -> Result<[f64; 1]> {
     let ([_, updated], [excess, base]) = (update(inputs)?, rising_parts(alpha, 0.5 * n));
-    Ok([excess + 0.5 * n * (base / updated / std::f64::consts::TAU).ln()
-        - alpha * (0.5 * sum_squares / scale).ln_1p()])
+    let misfit = alpha * (0.5 * sum_squares / scale).ln_1p();
+    Ok([excess + 0.5 * n * (base / updated / std::f64::consts::TAU).ln() - misfit])
 }
 
 #[inline]

@@ -1,7 +1,8 @@
-//! A file for each family, with its conjugate update.
+//! A file for each family, with its conjugate update, and integrals that compare their members.
 
 mod beta;
 mod categorical;
+pub mod comparison;
 mod discrete;
 mod elicit;
 pub mod empirical;
@@ -33,6 +34,7 @@ use crate::batch::Family;
 pub(crate) static FAMILIES: &[&Family] = &[
     &BETA,
     &categorical::CATEGORICAL,
+    &comparison::ARMS,
     &discrete::BETA_BINOMIAL,
     &discrete::DIRICHLET_MULTINOMIAL,
     &discrete::NEGATIVE_BINOMIAL,

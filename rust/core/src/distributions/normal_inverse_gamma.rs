@@ -70,8 +70,8 @@ fn update([mu, kappa, alpha, scale, mean, sd, n]: [f64; 7]) -> Result<[f64; 4]> 
 fn evidence([mu, kappa, alpha, scale, mean, sd, n]: [f64; 7]) -> Result<[f64; 1]> {
     // The update from a zero scale gives half the squares with nothing to cancel.
     let [.., half_squares] = update([mu, kappa, alpha, 0.0, mean, sd, n])?;
-    Ok([inverse_gamma::evidence([alpha, scale, 2.0 * half_squares, n])?[0]
-        - 0.5 * (n / kappa).ln_1p()])
+    let [given_mean] = inverse_gamma::evidence([alpha, scale, 2.0 * half_squares, n])?;
+    Ok([given_mean - 0.5 * (n / kappa).ln_1p()])
 }
 
 fn conditional_sds(variances: &[f64], kappa: &[f64]) -> Vec<f64> {

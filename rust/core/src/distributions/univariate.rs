@@ -7,7 +7,7 @@ use crate::batch::Domain::{Any, Probability, ProbabilityOrNan};
 use crate::batch::{Argument, Block, Rank, Rule};
 use crate::error::{Number, Result, invalid};
 use crate::random::Stream;
-use crate::simd::{Lanes, Mask, Scaled, Simd, dispatch, simd};
+use crate::simd::{BLOCK, Lanes, Mask, Scaled, Simd, dispatch, prefetch, simd};
 use crate::special::{Tail, Target};
 
 /// A summary of one distribution. What does not exist is infinite or NaN, as in SciPy.
@@ -75,6 +75,16 @@ pub fn load<S: Simd, const P: usize>(simd: S, columns: [&[f64]; P], start: usize
     row
 }
 
+/// Asks for the same row of the next block, so that memory is read while this block is computed.
+#[inline(always)]
+fn look_ahead<S: Simd, const P: usize>(parameters: [&[f64]; P], x: &[f64], start: usize) {
+    for line in (0..Lanes::<S>::LEN).step_by(8) {
+        for column in parameters.into_iter().chain([x]) {
+            prefetch(column.as_ptr().wrapping_add(BLOCK + start + line));
+        }
+    }
+}
+
 /// The points, with any outside the support replaced by one inside, and the lanes that were kept.
 #[inline(always)]
 fn interior<S: Simd>(x: Lanes<S>, [low, high]: [Lanes<S>; 2]) -> (Lanes<S>, Mask<S>) {
@@ -102,8 +112,9 @@ pub fn probabilities<S: Simd, F: Univariate<P>, const P: usize>(
     let upper = Mask::splat(simd, side == Side::Upper);
     let (none, all) = if scale == Scale::Log { (f64::NEG_INFINITY, 0.0) } else { (0.0, 1.0) };
     let (below, above) = if side == Side::Upper { (all, none) } else { (none, all) };
-    for ((start, tail), (parameters, _)) in starts.zip(F::tails(simd, &rows)).zip(&rows) {
-        let (x, [low, high]) = (Lanes::load(simd, &x[start..]), F::support(parameters));
+    for ((start, tail), (row, _)) in starts.zip(F::tails(simd, &rows)).zip(&rows) {
+        look_ahead::<S, P>(parameters, x, start);
+        let (x, [low, high]) = (Lanes::load(simd, &x[start..]), F::support(row));
         let value =
             if scale == Scale::Log { tail.ln_probability(upper) } else { tail.probability(upper) };
         let outside = x.le(low).select(below, x.ge(high).select(above, f64::NAN));
@@ -154,8 +165,9 @@ pub fn quantiles<S: Simd, F: Univariate<P>, const P: usize>(
         rows.push(load(simd, parameters, start));
         targets.push(Target::new(p.within(0.0, 1.0).select(p, 0.5), upper));
     }
-    for ((start, point), parameters) in starts.zip(F::quantiles(simd, &rows, &targets)).zip(&rows) {
-        let (p, [low, high]) = (Lanes::load(simd, &probabilities[start..]), F::support(parameters));
+    for ((start, point), row) in starts.zip(F::quantiles(simd, &rows, &targets)).zip(&rows) {
+        look_ahead::<S, P>(parameters, probabilities, start);
+        let (p, [low, high]) = (Lanes::load(simd, &probabilities[start..]), F::support(row));
         let (at_zero, at_one) = upper.swap(low, high);
         let edge = p.equals(0.0).select(at_zero, p.equals(1.0).select(at_one, f64::NAN));
         p.within(0.0, 1.0).select(point, edge).store(&mut out[start..]);
@@ -286,7 +298,7 @@ pub fn normal_approximation(Moments { mean, sd, .. }: Moments) -> Result<[f64; 2
 
 /// Borrows each column.
 #[inline]
-pub fn slices<'a, const P: usize>(columns: &'a [impl AsRef<[f64]>; P]) -> [&'a [f64]; P] {
+pub fn slices<const P: usize>(columns: &[impl AsRef<[f64]>; P]) -> [&[f64]; P] {
     columns.each_ref().map(AsRef::as_ref)
 }
 

@@ -8,9 +8,12 @@ use crate::error::Result;
 use crate::parallel;
 use crate::random::Source;
 use crate::sampling::{Axes, Hamiltonian, Point, StepSearch};
+use crate::simd::dispatch;
 
 /// In warm-up, this share of the steps also time a path until it turns back.
 const TIMED_SHARE: f64 = 0.15;
+/// A tuned step below this, which is below the first step too, shows a poor quadratic model.
+const ROUGH_STEP: f64 = 0.55;
 
 /// What warm-up has settled, which all the chains share.
 pub struct Tuning {
@@ -52,7 +55,12 @@ impl Chain {
             for (index, factor) in factors.iter_mut().enumerate() {
                 let (tangent, axes) =
                     (quadratic.tangent(model, factor.block, &self.state), &tuning.axes[index]);
-                let last = kept.take().filter(|_| blocks.len() == 1);
+                let is_rough =
+                    tuning.paths[index].step < ROUGH_STEP && !factor.block.1.spreads.is_empty();
+                if is_rough {
+                    self.interweave(model, factor.block.1, axes);
+                }
+                let last = kept.take().filter(|_| blocks.len() == 1 && !is_rough);
                 let mut point = last.unwrap_or_else(|| self.enter(model, factor, &tangent));
                 if model.family.is_gaussian() {
                     point.value = self.move_spreads(factor, &tangent, axes, point.value, None);
@@ -118,6 +126,35 @@ impl Chain {
             }
         }
         Ok(())
+    }
+
+    /// Updates a block's spreads with its effects held, and then with them scaled by their sds.
+    ///
+    /// Between them, these move the sds where the quadratic model is poor (Yu and Meng 2011), as it
+    /// is for groups whose responses are all alike.
+    fn interweave(&mut self, model: &Model, block: &Block, axes: &Axes) {
+        let Self { state, spreads, source } = self;
+        for is_scaled in [false, true] {
+            let (first_state, first_spreads) = (state.clone(), spreads.clone());
+            let mut ln_density = |own: &[f64]| {
+                block.spreads.iter().zip(own).for_each(|(&place, &spread)| spreads[place] = spread);
+                let mut value = 0.0;
+                for term in block.terms.iter().map(|&term| &model.terms[term]) {
+                    let effects = &mut state[term.effects.clone()];
+                    if is_scaled {
+                        effects.copy_from_slice(&first_state[term.effects.clone()]);
+                        value += term.rescale(effects, [&first_spreads, spreads]);
+                    }
+                    let (covariance, pull) =
+                        (term.covariance(spreads), &mut vec![0.0; effects.len()]);
+                    value += dispatch!(simd => covariance.ln_density(simd, effects, pull));
+                }
+                value + if is_scaled { model.ln_likelihood(state, None, None) } else { 0.0 }
+            };
+            let mut own: Vec<f64> = block.spreads.iter().map(|&k| first_spreads[k]).collect();
+            let value = ln_density(&own);
+            axes.sweep(&mut own, value, source, ln_density);
+        }
     }
 
     /// Updates a block's spreads from their log density `value`, and gives the new one.

@@ -110,6 +110,17 @@ impl Term {
         Covariance::new(&spreads[self.spreads.clone()], &self.priors)
     }
 
+    /// Scales effects as their sds change between two sets of spreads, and gives the log Jacobian.
+    pub fn rescale(&self, effects: &mut [f64], [from, to]: [&[f64]; 2]) -> f64 {
+        let mut total = 0.0;
+        for (column, place) in self.spreads.clone().take(self.width()).enumerate() {
+            let factor = (to[place] - from[place]).exp();
+            effects[column..].iter_mut().step_by(self.width()).for_each(|own| *own *= factor);
+            total += to[place] - from[place];
+        }
+        total * self.levels as f64
+    }
+
     /// Adds Zu to the rows from `first` on.
     #[inline(always)]
     pub fn gather(&self, first: usize, effects: &[f64], out: &mut [f64]) {

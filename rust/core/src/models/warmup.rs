@@ -22,6 +22,14 @@ const SNAPSHOTS: usize = 48;
 const ROUNDS: usize = 5;
 const MAX_NEWTON_STEPS: usize = 100;
 
+/// What one chain learns and sees in a window of warm-up.
+#[derive(Default)]
+struct Record {
+    lessons: Vec<Lesson>,
+    states: Vec<Vec<f64>>,
+    spreads: Vec<Vec<f64>>,
+}
+
 impl Model {
     /// Draws shaped (chain, draw, parameter), after each chain discards `warmup` steps.
     ///
@@ -134,13 +142,16 @@ impl Model {
         let stride = ((steps - skipped) * chains.len() / SNAPSHOTS).clamp(1, steps.max(1));
         let fresh =
             |path: &Hamiltonian| Lesson { search: StepSearch::new(path.step), turns: Vec::new() };
-        let mut records: Vec<(Vec<Lesson>, [Vec<Vec<f64>>; 2])> = chains
+        let mut records: Vec<Record> = chains
             .iter()
-            .map(|_| (tuning.paths.iter().map(fresh).collect(), Default::default()))
+            .map(|_| Record {
+                lessons: tuning.paths.iter().map(fresh).collect(),
+                ..Record::default()
+            })
             .collect();
         parallel::for_each(
             chains.iter_mut().zip(&mut records).enumerate(),
-            |(index, (chain, (lessons, [states, spreads])))| {
+            |(index, (chain, Record { lessons, states, spreads }))| {
                 chain.run((self, blocks, tuning), steps, lessons, |step, chain| {
                     if step >= skipped {
                         spreads.push(chain.spreads.clone());
@@ -154,14 +165,14 @@ impl Model {
                 })
             },
         )?;
-        let seen = |which: usize| records.iter().flat_map(move |record| &record.1[which]);
-        if seen(1).count() < 10 {
+        let seen = || records.iter().flat_map(|record| &record.spreads);
+        if seen().count() < 10 {
             return Ok(());
         }
         for (index, block) in blocks.iter().enumerate() {
             let own = |spreads: &Vec<f64>| block.spreads.iter().map(|&k| spreads[k]).collect();
-            tuning.axes[index] = Axes::of(&seen(1).map(own).collect::<Vec<_>>());
-            let lessons = || records.iter().map(|record| &record.0[index]);
+            tuning.axes[index] = Axes::of(&seen().map(own).collect::<Vec<_>>());
+            let lessons = || records.iter().map(|record| &record.lessons[index]);
             let ln_step =
                 lessons().map(|lesson| lesson.search.average).sum::<f64>() / records.len() as f64;
             let turns: Vec<f64> = lessons().flat_map(|lesson| lesson.turns.clone()).collect();
@@ -171,8 +182,8 @@ impl Model {
             }
         }
         if !is_exact && !is_last {
-            tuning.quadratic =
-                Quadratic::new(self, blocks, &seen(0).map(Vec::as_slice).collect::<Vec<_>>())?;
+            let states = records.iter().flat_map(|record| &record.states).map(Vec::as_slice);
+            tuning.quadratic = Quadratic::new(self, blocks, &states.collect::<Vec<_>>())?;
         }
         Ok(())
     }

@@ -173,16 +173,15 @@ fn add_narrow<S: Simd>(
     for right in (0..side).step_by(TILE) {
         for left in (0..=right).step_by(TILE) {
             let mut columns = [[panel.column(0); TILE]; 2];
-            for k in 0..TILE {
-                [columns[0][k], columns[1][k]] = [
-                    panel.column((left + k).min(side - 1)),
-                    panel.column((right + k).min(side - 1)),
-                ];
+            for (own, first) in columns.iter_mut().zip([left, right]) {
+                for (k, column) in own.iter_mut().enumerate() {
+                    *column = panel.column((first + k).min(side - 1));
+                }
             }
             let mut sums = [[Lanes::splat(simd, 0.0); TILE]; TILE];
             let mut ahead = next.take(panel.height / width);
             for start in (0..panel.height).step_by(width) {
-                ahead.next().inspect(|value| prefetch(value));
+                ahead.next().inspect(|&value| prefetch(value));
                 for (sums, b) in sums.iter_mut().zip(columns[1]) {
                     let b = Lanes::load(simd, &b[start..start + width]);
                     for (sum, a) in sums.iter_mut().zip(columns[0]) {
@@ -255,7 +254,7 @@ fn add_tile<S: Simd, const N: usize>(
     let (mut highs, width) = (biases, Lanes::<S>::LEN);
     let mut ahead = next.take(panel.height / width);
     for start in (0..panel.height).step_by(width) {
-        ahead.next().inspect(|value| prefetch(value));
+        ahead.next().inspect(|&value| prefetch(value));
         let a = Lanes::load(simd, &shared[start..start + width]);
         for k in 0..N {
             let b = Lanes::load(simd, &others[k][start..start + width]);

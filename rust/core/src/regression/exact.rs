@@ -1,20 +1,20 @@
 //! The linear model's posterior with no Monte Carlo error: normal given the variance, and summed over it.
 
-use faer::{Mat, MatRef};
+use faer::Mat;
 use smallvec::smallvec;
 
+use super::contrasts::Contrasts;
 use super::posterior::{Posterior, Variance};
 use super::residual_sd::{RESIDUAL_SD, ResidualSd};
 use crate::array::Array;
 use crate::batch::{Batch, Call, Outcome};
 use crate::distributions::law::{Law, Member};
 use crate::distributions::univariate::{Side, Slices};
-use crate::distributions::{InverseGamma, NORMAL, NORMAL_MIXTURE, STUDENT_T};
+use crate::distributions::{InverseGamma, NORMAL, STUDENT_T};
 use crate::error::Result;
-use crate::memory;
 
 /// Stands for the zero sd of a perfect fit, which makes a distribution function a step.
-const POINT_MASS: f64 = f64::MIN_POSITIVE;
+pub(super) const POINT_MASS: f64 = f64::MIN_POSITIVE;
 
 /// Mean, sd, low, high and prob_positive for each of a list of distributions.
 fn describe(batch: &Batch, prob: f64) -> Result<Vec<[f64; 5]>> {
@@ -33,99 +33,6 @@ fn describe(batch: &Batch, prob: f64) -> Result<Vec<[f64; 5]>> {
 }
 
 impl Posterior {
-    /// The distribution of each row of `contrasts` times the coefficients, plus noise.
-    ///
-    /// `noise` holds the variance to add to each, as a multiple of the residual variance.
-    pub fn marginals(&self, contrasts: MatRef<'_, f64>, noise: Option<&[f64]>) -> Result<Batch> {
-        let (count, width) = contrasts.shape();
-        memory::require(2.0 * (count * width) as f64, "so many predictions")?;
-        let loadings = contrasts * &self.basis;
-        let centres = contrasts * faer::ColRef::from_slice(&self.origin);
-        // The multiple of the residual variance that each has, from noise and from flat priors.
-        let exposure = |row: usize| {
-            noise.map_or(0.0, |noise| noise[row])
-                + loadings.row(row).subcols(0, self.flat).squared_norm_l2()
-        };
-        let column =
-            |value: &dyn Fn(usize) -> f64| Array::new(&[count], (0..count).map(value).collect());
-
-        let own_grid;
-        let (variances, weights, grid) = match &self.variance {
-            _ if self.is_conjugate() => {
-                let scale =
-                    column(&|row| (self.marginal.unit() * exposure(row)).sqrt().max(POINT_MASS));
-                return STUDENT_T.priors(smallvec![
-                    Array::scalar(2.0 * self.marginal.power),
-                    column(&|row| centres[row]),
-                    scale
-                ]);
-            }
-            &Variance::Fixed(variance) => (vec![variance], vec![1.0], None),
-            variance => {
-                let grid = if let Variance::Tabulated(grid) = variance {
-                    grid
-                } else {
-                    own_grid = self.marginal.grid();
-                    &own_grid
-                };
-                (
-                    grid.taus.iter().map(|tau| self.marginal.unit() * tau.exp()).collect(),
-                    grid.closed_weights(self.marginal.concentration()),
-                    Some(grid),
-                )
-            }
-        };
-
-        let (nodes, informed) = (variances.len(), width - self.flat);
-        memory::require(4.0 * (count * nodes) as f64, "so many predictions")?;
-        let given = |moment: usize| {
-            Mat::from_fn(nodes, informed, |node, i| {
-                self.conditional(self.flat + i, variances[node])[moment]
-            })
-        };
-        let informed_loadings = loadings.subcols(self.flat, informed).transpose();
-        let shifts = given(0) * informed_loadings;
-        let spreads =
-            given(1) * Mat::from_fn(informed, count, |i, row| informed_loadings[(i, row)].powi(2));
-        let concentration = self.marginal.concentration();
-        let mean_variance = grid.map_or(variances[0], |grid| {
-            self.marginal.unit() * grid.expectation(concentration - 1.0, f64::exp)
-        });
-
-        let (mut means, mut sds) =
-            (Vec::with_capacity(count * nodes), Vec::with_capacity(count * nodes));
-        let mut moments = Vec::with_capacity(count);
-        for row in 0..count {
-            let (shifts, spreads, exposure) =
-                (shifts.col_as_slice(row), spreads.col_as_slice(row), exposure(row));
-            means.extend(shifts.iter().map(|shift| centres[row] + shift));
-            sds.extend(spreads.iter().zip(&variances).map(|(spread, variance)| {
-                (spread + exposure * variance).sqrt().clamp(POINT_MASS, f64::MAX)
-            }));
-            let shift: f64 = weights.iter().zip(shifts).map(|(weight, shift)| weight * shift).sum();
-            let variance: f64 = (0..nodes)
-                .map(|node| weights[node] * (spreads[node] + (shifts[node] - shift).powi(2)))
-                .sum();
-            moments.push(match exposure {
-                0.0 => [centres[row] + shift, variance.sqrt()],
-                _ if grid.is_some() && concentration <= 0.5 => [f64::INFINITY, f64::NAN],
-                _ => [centres[row] + shift, (variance + exposure * mean_variance).sqrt()],
-            });
-        }
-        if grid.is_none() {
-            return NORMAL
-                .priors(smallvec![Array::new(&[count], means), Array::new(&[count], sds)]);
-        }
-        let [means, sds] = [means, sds].map(|values| Array::new(&[count, nodes], values));
-        NORMAL_MIXTURE.priors(smallvec![
-            Array::new(&[nodes], weights),
-            means,
-            sds,
-            column(&|row| moments[row][0]),
-            column(&|row| moments[row][1])
-        ])
-    }
-
     /// The coefficients' mean given the variance, averaged over it: their mean wherever that exists.
     pub fn centre(&self) -> Vec<f64> {
         let mean = |index: usize| match &self.variance {
@@ -161,7 +68,7 @@ impl Posterior {
     }
 
     /// Whether every prior is flat, so that the coefficients are t and the variance inverse gamma.
-    fn is_conjugate(&self) -> bool {
+    pub(super) fn is_conjugate(&self) -> bool {
         matches!(self.variance, Variance::InverseGamma) && self.flat == self.width()
     }
 
@@ -203,7 +110,8 @@ impl Posterior {
                 intervals.next()
             } else {
                 rows.extend(describe(
-                    &posterior.marginals(Mat::identity(width, width).as_ref(), None)?,
+                    &Contrasts::new(posterior, Mat::identity(width, width).as_ref(), None)?
+                        .marginals()?,
                     prob,
                 )?);
                 None

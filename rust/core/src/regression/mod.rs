@@ -1,6 +1,7 @@
 //! Regression: rows → sufficient statistics → posterior → draws.
 
 mod conflict;
+mod contrasts;
 mod cross_products;
 mod design;
 mod exact;
@@ -17,6 +18,7 @@ mod triangle;
 mod variance;
 
 pub use conflict::Conflict;
+pub use contrasts::Contrasts;
 pub use design::{Data, Design, Part, Selection};
 pub use groups::Groups;
 pub use ols::LeastSquares;

@@ -15,14 +15,18 @@ const ROUNDER: f64 = (3u64 << 51) as f64;
 /// Evaluates Σ cₖxᵏ. Odd and even terms form separate chains, which halves the latency.
 #[inline(always)]
 pub fn polynomial<S: Simd, const N: usize>(x: Lanes<S>, coefficients: &[f64; N]) -> Lanes<S> {
-    let square = x * x;
-    let mut chains = [Lanes::splat(x.simd(), 0.0); 2];
-    for k in (1..N).rev() {
-        let coefficient = Lanes::splat(x.simd(), coefficients[k]);
-        chains[k % 2] =
-            if k + 2 < N { chains[k % 2].mul_add(square, coefficient) } else { coefficient };
+    let (simd, square) = (x.simd(), x * x);
+    // Named chains stay in registers, even where the loop is too long to be unrolled.
+    let mut upper = Lanes::splat(simd, coefficients[N - 1]);
+    let mut lower = Lanes::splat(simd, coefficients[N - 2]);
+    let (unpaired, pairs) = coefficients[1..N - 2].as_rchunks();
+    for &[below, above] in pairs.iter().rev() {
+        (lower, upper) = (lower.mul_add(square, below), upper.mul_add(square, above));
     }
-    chains[0].mul_add(x, chains[1]).mul_add(x, coefficients[0])
+    if let &[first] = unpaired {
+        (lower, upper) = (upper.mul_add(square, first), lower);
+    }
+    upper.mul_add(x, lower).mul_add(x, coefficients[0])
 }
 
 /// The number `factor · exp(exponent)`, whose logarithm survives where the number would underflow.

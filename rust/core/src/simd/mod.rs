@@ -20,15 +20,13 @@ pub use level::{InstructionSet, instruction_set, instruction_sets, set_instructi
 
 /// Asks for a value's cache line ahead of its use, where the processor has a way to.
 #[inline(always)]
-pub fn prefetch(value: &f64) {
+pub fn prefetch(place: *const f64) {
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: the instruction is in the x86-64 baseline, and reads nothing.
+    // SAFETY: the instruction is in the x86-64 baseline, and reads nothing, so any address will do.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(
-            std::ptr::from_ref(value).cast(),
-        );
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(place.cast());
     }
-    let _ = value;
+    let _ = place;
 }
 
 /// Elements that a kernel takes at once: enough to fill lanes, few enough to stay in cache.

@@ -151,7 +151,7 @@ fn nearest<S: Simd>(&([a, b], odds): &Position<S>) -> (Point<S>, Option<[Lanes<S
 pub fn tails_at<S: Simd>(
     simd: S,
     rows: &[Position<S>],
-    method: fn(S, &[Point<S>]) -> Vec<Tail<S>>,
+    method: impl FnOnce(S, &[Point<S>]) -> Vec<Tail<S>>,
 ) -> Vec<Tail<S>> {
     let (mut points, mut beyond) = (Vec::with_capacity(rows.len()), Vec::new());
     for (index, row) in rows.iter().enumerate() {

@@ -141,7 +141,7 @@ impl<F: Discrete<P>, const P: usize> Counts<F, P> {
             // The answer is above `low` and at most `high`. Steps from the guess double until they cross it.
             let mut points: Vec<f64> = F::guesses(parameters, q, side)
                 .iter()
-                .map(|guess| guess.round().max(0.0).min(f64::MAX))
+                .map(|&guess| if guess > 0.0 { guess.round().min(f64::MAX) } else { 0.0 })
                 .collect();
             let (mut low, mut steps) = (vec![-1.0; q.len()], vec![1.0; q.len()]);
             let mut high: Vec<f64> =
