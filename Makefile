@@ -5,7 +5,7 @@ BIN := .venv/bin
 RUST := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
 export VIRTUAL_ENV := $(CURDIR)/.venv
 
-.PHONY: demo test test-long lint docs bench tables
+.PHONY: demo test test-long lint docs bench accuracy tables
 
 demo: .venv/built
 	$(BIN)/python examples/demo.py
@@ -33,6 +33,9 @@ docs: .venv/built .venv/has-docs
 bench: .venv/built .venv/has-test .venv/has-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
 		$(BIN)/python benchmarks/run.py $(ONLY)
+
+accuracy: .venv/built .venv/has-test
+	$(BIN)/python tests/accuracy.py
 
 tables: .venv/has-test
 	$(BIN)/python rust/core/src/simd/generate_tables.py > rust/core/src/simd/tables.rs

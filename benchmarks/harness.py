@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from priory import _core
 
 Work = Callable[[], object]

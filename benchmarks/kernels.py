@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-import priory as pr
 from harness import Row, best, peer
+
+import priory as pr
 
 SIZE = 100_000
 RANGES = {"0.5–10": (0.5, 10), "10–1e3": (10, 1e3), "1e3–1e6": (1e3, 1e6), "0.5–1e5": (0.5, 1e5)}

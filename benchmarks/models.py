@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import priory as pr
 from harness import MissingPeerError, Row, best, peer, run_r
+
+import priory as pr
 
 
 def problem(family: str, n: int, p: int, levels: tuple[int, ...]) -> dict[str, np.ndarray]:
@@ -32,11 +33,13 @@ def nutpie_cost(family: str, table: dict[str, Any], centred: bool) -> float:
     # Each chain costs the same and adds the same, so one will do where it takes minutes.
     chains = 4 if len(X) <= 10_000 else 1
     with pm.Model() as model:
-        eta, names = X @ pm.Normal("beta", 0, 2.5, shape=X.shape[1]), ["beta"]
+        beta = pm.Normal("beta", 0, 2.5, shape=X.shape[1])
+        eta, names = X @ beta, ["beta"]
         for name in (name for name in table if name[0] == "g"):
             sd, shape = pm.HalfStudentT(f"sd_{name}", nu=3, sigma=2.5), int(table[name].max()) + 1
-            raw = pm.Normal(name, 0, sd if centred else 1, shape=shape)
-            effects = pm.Deterministic(f"effects_{name}", raw if centred else sd * raw)
+            centre = beta[0] if name == "g0" else 0
+            raw = pm.Normal(name, *((centre, sd) if centred else (0, 1)), shape=shape)
+            effects = pm.Deterministic(f"effects_{name}", raw - centre if centred else sd * raw)
             eta, names = eta + effects[table[name]], [*names, f"sd_{name}", f"effects_{name}"]
         if family == "normal":
             pm.Normal("y", eta, pm.HalfStudentT("sigma", nu=3, sigma=2.5), observed=table["y"])
@@ -57,7 +60,7 @@ def compare(work: str, family: str, table: dict[str, Any], target: float) -> Row
     """Both sides run chains of 1,000 draws in turn, and their warm-up is counted."""
     terms = [name if name[0] == "x" else f"(1 | {name})" for name in table if name != "y"]
     has_groups = "g0" in table
-    # The centred form suits these data, whose groups are well determined; the other is the custom.
+    # Effects centred on the intercept suit these groups; standardised ones are the custom.
     costs = {"nutpie": min(nutpie_cost(family, table, c) for c in {True, not has_groups})}
     if not has_groups:
         call = f"MCMC{family}(table[, 1] ~ table[, -1] - 1, burnin = 200, mcmc = 4000, B0 = 0.16)"

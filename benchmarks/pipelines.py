@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import priory as pr
 from harness import MissingPeerError, Row, best, memory, peer
+
+import priory as pr
 
 
 def groups() -> Iterator[Row]:

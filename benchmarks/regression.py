@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import priory as pr
 from harness import Row, best, peer, run_r
+
+import priory as pr
 
 PRIORS = {"variance_prior": pr.InverseGamma(1, scale=1)}
 

@@ -4,8 +4,9 @@ import importlib
 import platform
 import sys
 
-import priory as pr
 from harness import HEADER, skipping
+
+import priory as pr
 
 SECTIONS = ["kernels", "regression", "toolkit", "pipelines", "selection", "models", "survey"]
 

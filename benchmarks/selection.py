@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import priory as pr
 from harness import Row, best, run_r
+
+import priory as pr
 
 
 def correlated(n: int, p: int) -> np.ndarray:

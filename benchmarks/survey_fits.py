@@ -70,53 +70,66 @@ def of_fit(
     name: str,
     ours: Callable[..., Any],
     theirs: Callable[..., Any],
-    sizes: tuple[int, ...] = SIZES,
+    prior: pr.Normal | None = None,
 ) -> Case:
     def make(size: int) -> tuple[Callable[[], Any], ...]:
         table = customers(size)
-        fit = pr.regress(FORMULA, table, prior=pr.Normal(0, sd=5), rng=0)
+        fit = pr.regress(FORMULA, table, prior=prior, rng=0)
         twin = peer("statsmodels.formula.api").ols(FORMULA, table).fit()
         return lambda: ours(fit, table), lambda: theirs(twin, table)
 
-    return Case(call, name, sizes, make)
+    return Case(call + ", normal priors" * bool(prior), name, SIZES, make)
 
 
 def methods() -> Iterator[Case]:
     name, influence = "statsmodels", peer("statsmodels.stats.outliers_influence").OLSInfluence
+
+    def refit(twin: Any, table: pd.DataFrame) -> Any:
+        return twin.model.from_formula(FORMULA, table).fit()
+
     yield of_fit("`ols`", name, lambda fit, _: fit.ols(), lambda twin, _: twin.summary())
-    yield of_fit(
-        "`exact.summary`", name, lambda fit, _: fit.exact.summary(), lambda twin, _: twin.summary()
-    )
-    yield of_fit(
-        "`exact.prob`",
-        name,
-        lambda fit, _: fit.exact.prob("age > year"),
-        lambda twin, _: twin.t_test("age = year"),
-    )
-    yield of_fit(
-        "`predict`, `mean`",
-        name,
-        lambda fit, table: fit.predict(table).mean(),
-        lambda twin, table: twin.predict(table),
-    )
-    yield of_fit(
-        "`predict`, `interval`",
-        name,
-        lambda fit, table: fit.predict(table).interval(),
-        lambda twin, table: twin.get_prediction(table).conf_int(True),
-    )
-    yield of_fit(
-        "`loo`",
-        "statsmodels' PRESS residuals",
-        lambda fit, _: fit.loo(),
-        lambda twin, _: influence(twin).resid_press,
-    )
     yield of_fit(
         "`update` by 10 rows",
         "a statsmodels refit",
         lambda fit, table: fit.update(table[:10]).coef_draws,
-        lambda twin, table: twin.model.from_formula(FORMULA, table).fit(),
+        refit,
     )
+    for prior in (None, pr.Normal(0, sd=5)):
+        yield of_fit(
+            "`exact.summary`",
+            name,
+            lambda fit, _: fit.exact.summary(),
+            lambda twin, _: twin.summary(),
+            prior,
+        )
+        yield of_fit(
+            "`exact.prob`",
+            name,
+            lambda fit, _: fit.exact.prob("age > year"),
+            lambda twin, _: twin.t_test("age = year"),
+            prior,
+        )
+        yield of_fit(
+            "`predict`, `mean`",
+            name,
+            lambda fit, table: fit.predict(table).mean(),
+            lambda twin, table: twin.predict(table),
+            prior,
+        )
+        yield of_fit(
+            "`predict`, `interval`",
+            name,
+            lambda fit, table: fit.predict(table).interval(),
+            lambda twin, table: twin.get_prediction(table).conf_int(True),
+            prior,
+        )
+        yield of_fit(
+            "`regress` and `loo`",
+            "a statsmodels fit and its PRESS residuals",
+            lambda _, table, prior=prior: pr.regress(FORMULA, table, prior=prior).loo(),
+            lambda twin, table: influence(refit(twin, table)).resid_press,
+            prior,
+        )
 
 
 def of_draws() -> Iterator[Case]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-import priory as pr
 from harness import Row, best, peer
+
+import priory as pr
 
 PAIRS = 20_000
 # The simulation costs the same for each pair, so it is timed on this many.

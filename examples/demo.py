@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 
 import pandas as pd
+
 import priory as pr
 
 COUNTRIES = Path(__file__).with_name("simulated_countries.csv")

@@ -10,6 +10,7 @@ import warnings
 from collections import defaultdict
 
 import numpy as np
+
 import priory as pr
 from priory._crosscheck.distributions import reference_of
 
@@ -77,9 +78,8 @@ def error(dist, function, argument, right, unit):
 
 def main(count, seed):
     warnings.simplefilter("ignore")
-    print(
-        "| Family | Functions | Cases | Priory: 99% | worst | SciPy: 99% | worst | over 32 | not finite |"
-    )
+    columns = "Priory: 99% | worst | SciPy: 99% | worst | over 32 | not finite"
+    print(f"| Family | Functions | Cases | {columns} |")
     print("|---|---|" + "--:|" * 7)
     kinds = {
         "cdf": "tails",
@@ -105,4 +105,4 @@ def main(count, seed):
 
 
 if __name__ == "__main__":
-    main(count=2000, seed=int(sys.argv[1]) if sys.argv[1:] else 1)
+    main(count=1000, seed=int(sys.argv[1]) if sys.argv[1:] else 1)

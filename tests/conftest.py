@@ -1,7 +1,8 @@
 import matplotlib
-import priory as pr
 import pytest
 from hypothesis import HealthCheck, settings
+
+import priory as pr
 from priory import _core
 
 matplotlib.use("Agg")

@@ -3,8 +3,9 @@
 import functools
 
 import numpy as np
-import priory as pr
 from support import linear_table
+
+import priory as pr
 
 TABLE = linear_table(90).assign(site=np.arange(90) // 10, half=np.arange(90) % 2)
 TABLE = TABLE.assign(flag=TABLE["y"] > 1, grade=np.digitize(TABLE["y"], [0.5, 2]))

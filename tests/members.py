@@ -1,6 +1,7 @@
 """Members of every family. A new family joins the shared tests by a line here."""
 
 import numpy as np
+
 import priory as pr
 
 COV = np.array([[2.0, 0.6, -0.3], [0.6, 1.0, 0.2], [-0.3, 0.2, 0.5]])

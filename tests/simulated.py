@@ -1,8 +1,9 @@
 """Each family's responses and likelihood, written with NumPy and SciPy alone."""
 
 import numpy as np
-import priory as pr
 from scipy import special, stats
+
+import priory as pr
 
 LINKS = {"logit": stats.logistic, "probit": stats.norm}
 # Each case's family, options, and the priors of its positive parameters.

@@ -6,10 +6,11 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
-import priory as pr
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
+
+import priory as pr
 
 KINDS = {
     "list": list,

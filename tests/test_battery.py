@@ -4,12 +4,13 @@ import copy
 import pickle
 
 import numpy as np
-import priory as pr
 import pytest
 from members import CONTINUOUS, COV, DISCRETE, EVERY, JOINT, MU, MULTIVARIATE
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, stats
 from support import assert_mean
+
+import priory as pr
 
 LEVELS = np.array([1e-6, 0.001, 0.025, 0.3, 0.5, 0.8, 0.99])
 

@@ -1,11 +1,12 @@
 """Simulation-based calibration (Talts et al. 2018): true values rank uniformly among the draws."""
 
 import numpy as np
-import priory as pr
 import pytest
 from scipy import stats
 from simulated import FAMILY_CASES, simulate
 from support import stacked
+
+import priory as pr
 
 pytestmark = pytest.mark.filterwarnings("ignore::priory.ConvergenceWarning")
 MODELS = [(case, "") for case in FAMILY_CASES]

@@ -1,10 +1,13 @@
 """Exact comparisons of arms, against closed forms and SciPy's quadrature."""
 
+import itertools
+
 import numpy as np
-import priory as pr
 import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
+
+import priory as pr
 
 PAIRS = [
     (pr.Beta(12, 90), pr.Beta(20, 85)),
@@ -31,7 +34,7 @@ def test_figures_match_quadrature(control, treatment):
         expectation(b, lambda y: a.sf(y - 0.02)), abs=1e-9
     )
     edges = np.sort(np.ravel([d.ppf([0, 1e-9, 0.5, 1 - 1e-9, 1]) for d in (a, b)]))
-    panels = zip(edges, edges[1:], strict=False)
+    panels = itertools.pairwise(edges)
     loss = sum(
         integrate.quad(lambda x: a.sf(x) * b.cdf(x), *ends, epsabs=1e-12)[0] for ends in panels
     )

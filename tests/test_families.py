@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
-import priory as pr
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 from simulated import CASES, FAMILY_CASES, ln_likelihood, respond, simulate
 from support import assert_matches_weighted, assert_mean, importance, stacked
+
+import priory as pr
 
 
 def pointwise(case, table, draws):

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import priory as pr
 import pytest
 from fits import MAKERS, TABLE, fitted
 from numpy.testing import assert_allclose, assert_array_equal
+
+import priory as pr
 
 RELEASED = sorted(Path(__file__).with_name("files").glob("format*/*.priory"))
 

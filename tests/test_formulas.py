@@ -6,12 +6,13 @@ import decimal
 import numpy as np
 import pandas as pd
 import polars as pl
-import priory as pr
 import pyarrow as pa
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from support import linear_table
+
+import priory as pr
 
 TABLE = linear_table(120).assign(h=np.resize(["u", "u", "v", "u", "v"], 120), k=np.arange(120) % 4)
 TABLE["flag"] = TABLE["b"] > 0.3

@@ -6,13 +6,14 @@ import zipfile
 from contextlib import contextmanager
 
 import numpy as np
-import priory as pr
 import pytest
 from fits import MAKERS, TABLE, fitted
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from members import EVERY
 from test_files import rewritten
+
+import priory as pr
 
 EXTREMES = [0, 1, -1, 2, 0.5, 5e-324, 1e-300, 1e-20, 1e20, 1e300, -1e300, 1.7e308, np.inf, np.nan]
 NUMBERS = st.sampled_from(EXTREMES) | st.floats(-10, 10)
@@ -36,8 +37,10 @@ VALUES = (
         ]
     )
 )
-KEYWORDS = "successes trials count exposure mean sd n known_sd known_mean sum_squares counts codes cov scatter known_cov likelihood axis"
-TOKENS = "a b g w y 1 0 2 . + - * / : ^ ** ( ) | ~ , ` ' = I( C( log( poly( bs( scale( levels= [ ] 1e999 'p' Treatment("
+KEYWORDS = """successes trials count exposure mean sd n known_sd known_mean sum_squares counts codes
+    cov scatter known_cov likelihood axis"""
+TOKENS = """a b g w y 1 0 2 . + - * / : ^ ** ( ) | ~ , ` ' = I( C( log( poly( bs( scale( levels= [ ]
+    1e999 'p' Treatment("""
 FAMILIES = "normal logit probit ordinal_logit poisson negative_binomial student_t"
 
 

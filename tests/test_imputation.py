@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
 import polars as pl
-import priory as pr
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
 from support import linear_table
+
+import priory as pr
 
 
 def typed_table(n=120):

@@ -2,10 +2,11 @@
 
 import accuracy
 import numpy as np
-import priory as pr
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
+import priory as pr
 from priory import _core
 
 POSITIVE = st.floats(min_value=0, exclude_min=True, allow_infinity=False)

@@ -2,12 +2,13 @@
 
 import mpmath
 import numpy as np
-import priory as pr
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 from support import assert_mean, assert_moments, linear_table
+
+import priory as pr
 
 TABLE = linear_table(14)
 X, Y = np.c_[np.ones(14), TABLE[["a", "b"]]], TABLE["y"].to_numpy()

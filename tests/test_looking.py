@@ -4,13 +4,14 @@ import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
-import priory as pr
 import pytest
 from fits import SINGLE, TABLE, fitted
 from numpy.testing import assert_allclose, assert_array_equal
-from priory.sklearn import BayesianRegressor
 from scipy import signal, stats
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import priory as pr
+from priory.sklearn import BayesianRegressor
 
 # ArviZ 0.23 announces its successor when it is imported.
 with warnings.catch_warnings(action="ignore"):

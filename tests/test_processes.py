@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import numpy as np
-import priory as pr
 import pytest
 from fits import MAKERS, TABLE, fitted
+
+import priory as pr
 
 on_posix = pytest.mark.skipif(os.name != "posix", reason="it needs fork, signals or a terminal")
 # Each of these would run for many minutes.
@@ -21,7 +22,7 @@ ENDLESS = {
     "horseshoe": "pr.regress('y ~ .', table, prior=pr.Horseshoe(), chains=400, warmup=10**6)",
     "enumeration": "pr.select('y ~ .', table, method='enumerate')",
     "selection": "pr.select('y ~ .', table, chains=400, warmup=10**6)",
-    "imputation": "pr.impute(table | {'z': np.where(table['y'] > 1, np.nan, table['x0'] ** 2)}, sweeps=10**6)",
+    "imputation": "pr.impute(table | {'z': np.r_[np.nan, rng.random(2999)]}, sweeps=10**6)",
 }
 PRELUDE = """
 import numpy as np, priory as pr

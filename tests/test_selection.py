@@ -2,11 +2,12 @@ import itertools
 
 import numpy as np
 import pandas as pd
-import priory as pr
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, special
 from support import assert_mean, linear_table
+
+import priory as pr
 
 
 def brute_force(table, terms, g, ln_prior, is_allowed=lambda subset: True):

@@ -3,13 +3,14 @@
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
-import priory as pr
 import pytest
 from distributed import Client, LocalCluster
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from support import linear_table
+
+import priory as pr
 
 TABLE = linear_table(200).assign(store=np.arange(200) % 5)
 FORMULA = "y ~ a + b + C(g, levels=['p', 'q', 'r'])"

@@ -3,11 +3,12 @@
 import mpmath
 import numpy as np
 import pandas as pd
-import priory as pr
 import pytest
 from members import COV, MU
 from numpy.testing import assert_allclose
 from scipy import stats
+
+import priory as pr
 
 RNG = np.random.default_rng(0)
 VALUES, ROWS = RNG.normal(2, 1.5, 11), RNG.multivariate_normal(MU, COV, 11)

@@ -1,9 +1,10 @@
 """Draws have the right distribution, tails included, and do not depend on one another."""
 
 import numpy as np
-import priory as pr
 import pytest
 from scipy import stats
+
+import priory as pr
 
 PIECE = 1_000_000
 PIECES = [1, pytest.param(100, marks=pytest.mark.long)]

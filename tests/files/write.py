@@ -5,9 +5,10 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import priory as pr
 from fits import MAKERS, TABLE
 from members import JOINT
+
+import priory as pr
 from priory._storage import FORMAT_VERSION
 
 
