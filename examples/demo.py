@@ -46,8 +46,10 @@ def countries() -> None:
 def own_data(path: Path, formula: str, separator: str, decimal: str) -> None:
     # By default pandas would take a row's surplus cell for an index, and shift the columns.
     with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-        table = pd.read_csv(path, sep=separator, decimal=decimal, index_col=False)
-    fit = pr.regress(formula, table, rng=1)
+        table = pd.read_csv(
+            path, sep=separator, decimal=decimal, index_col=False, skipinitialspace=True
+        )
+    fit = pr.regress(formula, table.rename(columns=str.strip).dropna(how="all"), rng=1)
     print(fit)
     if "|" not in formula:
         print(f"\nLeast squares:\n{fit.ols().to_string(float_format='{:.6g}'.format)}")

@@ -75,15 +75,15 @@ def test_the_demo_on_files_from_spreadsheets(demo, tmp_path):
         COUNTRIES.read_text(),
     )
     expected = demo(COUNTRIES, formula)
-    path.write_text("\ufeff" + text + "\n\n", "utf-8", newline="\r\n")
+    path.write_text("\ufeff" + text.replace(",", ", ") + ",,\n\n", "utf-8", newline="\r\n")
     assert demo(path, formula) == expected
     pd.read_csv(COUNTRIES).to_csv(path, sep=";", decimal=",", index=False)
     assert demo(path, formula, "--sep", ";", "--decimal", ",") == expected
     for content, arguments, message in [
-        (path.read_text(), [], "--sep ','"),
+        (path.read_text(), [], "separator that it uses"),
         (path.read_text(), ["--sep", ";"], "looks like numbers"),
         ("A title,,\n" + text, [], "no column 'support'.*'A title'"),
-        (text + ",,\n", [], "missing value in row 17"),
+        (text + "3.1,,\n", [], "missing value in row 17"),
         (text.replace(".", ","), [], "Length of header"),
     ]:
         path.write_text(content)

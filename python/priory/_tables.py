@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import itertools
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -217,7 +218,13 @@ class Source:
     def raw(self, name: str) -> Any:
         """Give a column as its library holds it."""
         if name not in self._keys:
-            raise ValueError(f"the data have no column {name!r}{suggest(name, self.names)}")
+            joined = [own for own in self.names if name in re.split(r"[,;\t]", own)]
+            hint = (
+                f", but have {joined[0]!r}; read the file with the separator that it uses"
+                if joined
+                else suggest(name, self.names)
+            )
+            raise ValueError(f"the data have no column {name!r}{hint}")
         if len(self._keys) < len(self.names) and self.names.count(name) > 1:
             raise ValueError(f"the data have several columns called {name!r}; rename them")
         column = self.table[self._keys[name]]
