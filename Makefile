@@ -11,7 +11,7 @@ demo: .venv/built
 	$(BIN)/python examples/demo.py
 
 test: .venv/built .venv/has-test
-	cargo test --locked -p priory-core
+	cargo test --locked --release -p priory-core
 	$(BIN)/pytest -n auto
 
 # Accuracy on fresh cases, 1e8 draws of each variate, and simulation-based calibration.

@@ -94,3 +94,12 @@ def test_a_cluster_gives_the_fit_of_one_table():
     assert_allclose(fit.coef_draws, whole.coef_draws, 0, 1e-10)
     twice = pr.regress("y ~ a + g", pd.concat([table] * 2), by="store")
     assert_allclose(pr.regress(stats).exact.summary(), twice.exact.summary(), 0, 1e-10)
+
+
+def test_separate_fits_say_what_they_cannot_do():
+    fits = pr.regress("I(y > 1) ~ a", TABLE, family="logit", by="store", rng=0)
+    assert fits.n == 200
+    with pytest.raises(ValueError, match="linear model"):
+        fits.exact.summary()
+    with pytest.raises(ValueError, match="linear model"):
+        fits.update(TABLE)

@@ -81,6 +81,22 @@ class Fits(Mapping[Any, Fit], Storable):
         """The coefficients' names."""
         return list(self._layout.names or [])
 
+    @property
+    def n(self) -> int:
+        """The number of rows in all the groups."""
+        return sum(fit.n for fit in self.values())
+
+    @property
+    def exact(self) -> GroupedExact:
+        """Every group's posterior with no Monte Carlo error, which only linear models have."""
+        raise ValueError("exact applies to the linear model with normal priors; use summary()")
+
+    def update(self, data: Table, **keywords: Any) -> Fits:
+        """Return the fits to further rows as well, which only linear models can give."""
+        raise ValueError(
+            "update() applies to the linear model with normal priors; fit all the rows together"
+        )
+
     def _index(self, parameters: list[str]) -> pd.MultiIndex:
         labels = pd.Index(list(self), tupleize_cols=False)
         codes = np.indices((len(labels), len(parameters))).reshape(2, -1)

@@ -80,12 +80,14 @@ pub struct Layout {
     pub smooth: bool,
 }
 
-/// A panel's integral and estimated error, both over exp(`ln_scale`).
+/// A panel's integral.
 struct Piece {
     panel: Panel,
-    ln_scale: f64,
-    area: f64,
+    ln_area: f64,
+    /// The estimated error, relative to the area.
     error: f64,
+    /// The area, relative to the largest piece's.
+    share: f64,
     /// The logarithm of the bound at each end.
     bounds: [f64; 2],
 }
@@ -114,23 +116,20 @@ pub fn ln_integral(layout: Layout, mut evaluate: impl FnMut(&[Panel]) -> [Vec<f6
                 weigh(&RULE.probes[k], values).abs() + weigh(&RULE.probes[k + 1], values).abs()
             });
             let decay = if layout.smooth && late < early { late / early } else { 1.0 };
-            let error = late * decay * decay.sqrt() * (panel[1] - panel[0]);
+            let area = integral(panel, values);
             pieces.push(Piece {
                 panel,
-                ln_scale,
-                area: integral(panel, values),
-                error,
+                ln_area: ln_scale + area.ln(),
+                error: late * decay * decay.sqrt() * (panel[1] - panel[0]) / area,
+                share: 0.0,
                 bounds: [bounds[0], bounds[NODES - 1]],
             });
         }
 
-        let peak = pieces.iter().map(|piece| piece.ln_scale).fold(f64::MIN, f64::max);
-        for piece in pieces.iter_mut().filter(|piece| piece.ln_scale < peak) {
-            let shrink = (piece.ln_scale - peak).exp();
-            (piece.ln_scale, piece.area, piece.error) =
-                (peak, piece.area * shrink, piece.error * shrink);
-        }
-        let total: f64 = pieces.iter().map(|piece| piece.area).sum();
+        // The scale can fall as well as rise, since halving a panel may move its nodes off a peak.
+        let peak = pieces.iter().map(|piece| piece.ln_area).fold(f64::MIN, f64::max);
+        pieces.iter_mut().for_each(|piece| piece.share = (piece.ln_area - peak).exp());
+        let total: f64 = pieces.iter().map(|piece| piece.share).sum();
         let ln_total = peak + total.ln();
         for end in 0..2 {
             let bound = pieces
@@ -148,14 +147,15 @@ pub fn ln_integral(layout: Layout, mut evaluate: impl FnMut(&[Panel]) -> [Vec<f6
         // Refining is wasted while the peak may lie outside the panels.
         let is_climbing = pieces.iter().any(|piece| {
             (0..2).any(|end| {
-                fresh.iter().any(|new| new[1 - end] == piece.panel[end]) && piece.area > 0.5 * total
+                fresh.iter().any(|new| new[1 - end] == piece.panel[end])
+                    && piece.share > 0.5 * total
             })
         });
         let tolerance = total
             * (1e-11 + layout.noise * (1.0 + peak.abs().sqrt()) + 8.0 * f64::EPSILON * peak.abs());
-        pieces.retain(|&Piece { panel: [from, to], error, .. }| {
+        pieces.retain(|&Piece { panel: [from, to], error, share, .. }| {
             let middle = from.midpoint(to);
-            let split = !is_climbing && error > tolerance && from < middle && middle < to;
+            let split = !is_climbing && error * share > tolerance && from < middle && middle < to;
             fresh.extend([[from, middle], [middle, to]].into_iter().filter(|_| split));
             !split
         });
