@@ -71,8 +71,10 @@ def main() -> None:
         try:
             own_data(arguments.path, arguments.formula, arguments.sep, arguments.decimal)
         except (OSError, ValueError, pd.errors.ParserWarning) as error:
+            is_ragged = isinstance(error, pd.errors.ParserWarning)
+            cause = "the rows have more cells than the first has names" if is_ragged else error
             sys.exit(
-                f"{arguments.path}: {error}\nThe file is read as UTF-8, with the names in its "
+                f"{arguments.path}: {cause}\nThe file is read as UTF-8, with the names in its "
                 f"first row, --sep {arguments.sep!r} and --decimal {arguments.decimal!r}."
             )
 

@@ -80,11 +80,12 @@ def test_the_demo_on_files_from_spreadsheets(demo, tmp_path):
     pd.read_csv(COUNTRIES).to_csv(path, sep=";", decimal=",", index=False)
     assert demo(path, formula, "--sep", ";", "--decimal", ",") == expected
     for content, arguments, message in [
-        (path.read_text(), [], "separator that it uses"),
+        (path.read_text(), [], "more cells.*\n.*--sep ','"),
+        (text.replace(",", ";"), [], "separator that it uses"),
         (path.read_text(), ["--sep", ";"], "looks like numbers"),
         ("A title,,\n" + text, [], "no column 'support'.*'A title'"),
         (text + "3.1,,\n", [], "missing value in row 17"),
-        (text.replace(".", ","), [], "Length of header"),
+        (text.replace(".", ","), [], "more cells"),
     ]:
         path.write_text(content)
         with pytest.raises(SystemExit, match=message):

@@ -36,7 +36,7 @@ def sensitivity(
         >>> pr.sensitivity(priors, successes=5, trials=10).round(3)
                mean     sd    low   high  log_evidence
         flat  0.500  0.139  0.234  0.766        -2.398
-        sure  0.864  0.033  0.794  0.921        -5.853
+        sure  0.864  0.033  0.794  0.921        -5.961
     """
     import pandas as pd
 

@@ -9,6 +9,7 @@ from fits import MAKERS, TABLE
 from members import JOINT
 
 import priory as pr
+from priory._regression.grouped import GroupedFits
 from priory._storage import FORMAT_VERSION
 
 
@@ -18,7 +19,7 @@ def figures(value):
         value = pr.regress(value.update(TABLE))
     if isinstance(value, pr.Categorical | pr.NormalInverseWishart):
         return np.hstack([np.ravel(parameter) for parameter in value._stored()])
-    is_drawn_later = isinstance(value, pr.Fits) and hasattr(value, "exact")
+    is_drawn_later = isinstance(value, GroupedFits)
     table = (value.exact if is_drawn_later else value).summary()
     return np.hstack([table["mean"], table["sd"], value.predict(TABLE[:4]).mean().ravel()])
 
