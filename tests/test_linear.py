@@ -193,3 +193,29 @@ def test_dropped_rows_are_counted():
     )
     assert (fit.n, fit.n_dropped) == (11, 3)
     assert_allclose(fit.ols(), pr.regress("y ~ a", TABLE[3:]).ols())
+
+
+@pytest.mark.parametrize("formula", ["y ~ a + C(g)", "y ~ 0 + C(g) * a", "y ~ C(g) + a + C(h) + b"])
+def test_factors_of_many_levels(formula):
+    rng = np.random.default_rng(0)
+    table = linear_table(6000).assign(
+        g=rng.integers(220, size=6000), h=rng.integers(150, size=6000)
+    )
+    peer = smf.wls(formula, table, weights=table["w"]).fit()
+    fit = pr.regress(formula, table, weights="w", draws=1)
+    assert_allclose(
+        fit.ols().loc[peer.params.index, ["estimate", "std_error"]].T,
+        [peer.params, peer.bse],
+        1e-10,
+        1e-11,
+    )
+    with pytest.raises(ValueError, match="collinear"):
+        pr.regress(f"{formula} + I(g / 7)", table, weights="w")
+
+
+def test_many_more_columns_than_rows():
+    design = np.random.default_rng(0).normal(size=(14, 800)) / 30
+    fit = pr.regress(X=design, y=Y, **PRIORS | {"prior": pr.Normal(0, sd=1)}, draws=1)
+    joint = design @ design.T
+    right = Dense(np.linalg.cholesky(joint), Y, 1, np.zeros(14), np.eye(14))
+    assert fit.log_evidence() == pytest.approx(right.log_evidence, abs=1e-9)

@@ -130,6 +130,23 @@ pub fn report(fraction: f64) -> Result<()> {
     checkpoint()
 }
 
+/// Runs long work that has no checkpoints of its own. If it is cancelled, it finishes unheeded.
+pub fn detached<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    let (sender, receiver) = mpsc::channel();
+    let thread = std::thread::Builder::new()
+        .spawn(move || sender.send(work()).is_ok())
+        .map_err(|error| Error::TooLarge(format!("a thread could not be started: {error}")))?;
+    loop {
+        match receiver.recv_timeout(POLL) {
+            Ok(result) => return Ok(result),
+            Err(mpsc::RecvTimeoutError::Timeout) => checkpoint()?,
+            Err(mpsc::RecvTimeoutError::Disconnected) => {
+                std::panic::resume_unwind(thread.join().expect_err("only a panic sends nothing"))
+            }
+        }
+    }
+}
+
 /// Runs `work` on every task, across threads. The error returned is that of the earliest task.
 pub fn for_each<T: Send>(
     tasks: impl ExactSizeIterator<Item = T> + Send,

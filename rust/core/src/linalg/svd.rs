@@ -1,6 +1,7 @@
 //! A singular value decomposition whose small values stay accurate when columns differ in scale.
 
 use faer::Mat;
+use faer::linalg::solvers::{Svd, SvdError};
 
 use super::dot;
 use crate::error::{Result, invalid};
@@ -9,6 +10,8 @@ use crate::simd::{Simd, dispatch, simd};
 
 /// Below this many columns, Jacobi's method is also the faster.
 const FEW_COLUMNS: usize = 16;
+/// From this many, one call takes long enough to keep Ctrl-C waiting.
+const MANY_COLUMNS: usize = 700;
 /// A bidiagonal SVD gets every value to ten digits if they span no more than this.
 const MODEST_SPREAD: f64 = 1e6;
 const MAX_SWEEPS: usize = 60;
@@ -30,7 +33,7 @@ pub fn diagonalise(matrix: Mat<f64>, vector: &[f64]) -> Result<Rotation> {
         |column: faer::ColRef<'_, f64>| column.iter().zip(vector).map(|(a, b)| a * b).sum::<f64>();
     if rows > 0
         && columns > FEW_COLUMNS
-        && let Ok(svd) = matrix.svd()
+        && let Ok(svd) = bidiagonal_svd(&matrix)?
     {
         let values: Vec<f64> = svd.S().column_vector().iter().copied().collect();
         if values[0] < MODEST_SPREAD * values[rows - 1] {
@@ -60,6 +63,14 @@ pub fn diagonalise(matrix: Mat<f64>, vector: &[f64]) -> Result<Rotation> {
         rotated,
         right: Mat::from_fn(columns, columns, |i, j| stacked[j][rows + i]),
     })
+}
+
+fn bidiagonal_svd(matrix: &Mat<f64>) -> Result<std::result::Result<Svd<f64>, SvdError>> {
+    if matrix.ncols() < MANY_COLUMNS {
+        return Ok(matrix.svd());
+    }
+    let own = matrix.clone();
+    parallel::detached(move || own.svd())
 }
 
 /// Rotates pairs of columns until their first `rows` entries are orthogonal (Demmel and Veselić 1992).

@@ -31,7 +31,7 @@ pub enum Part<'a> {
 }
 
 impl Part<'_> {
-    fn width(&self) -> usize {
+    pub(super) fn width(&self) -> usize {
         match self {
             Self::Intercept => 1,
             Self::Numbers(numbers) => numbers.ncols(),
@@ -128,6 +128,10 @@ impl<'a> Design<'a> {
             return Err(invalid!("the predictors must be {} columns of {rows} rows", names.len()));
         }
         Ok(Self { parts, names, rows })
+    }
+
+    pub(super) fn parts(&self) -> &[Part<'a>] {
+        &self.parts
     }
 
     /// The columns' names.

@@ -1,5 +1,6 @@
 //! Regression: rows → sufficient statistics → posterior → draws.
 
+mod cells;
 mod conflict;
 mod contrasts;
 mod cross_products;

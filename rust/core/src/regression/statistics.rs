@@ -87,8 +87,23 @@ impl Statistics {
 
     /// Adds the statistics of other rows of the same columns.
     pub fn merge(&mut self, other: &Self) {
-        self.rows = self.rows.saturating_add(other.rows);
         self.products.iter_mut().zip(&other.products).for_each(|(total, &more)| *total += more);
+        self.merge_counts(other);
+    }
+
+    /// Adds the statistics of other rows, whose columns belong at these increasing places.
+    pub(super) fn merge_at(&mut self, other: &Self, places: &[Option<usize>]) {
+        let placed = || places.iter().enumerate().filter_map(|(own, &place)| Some((own, place?)));
+        for (j, column) in placed() {
+            for (i, row) in placed().take_while(|&(i, _)| i <= j) {
+                self.products[column * (column + 1) / 2 + row] += other.product(i, j);
+            }
+        }
+        self.merge_counts(other);
+    }
+
+    fn merge_counts(&mut self, other: &Self) {
+        self.rows = self.rows.saturating_add(other.rows);
         self.ln_weights += other.ln_weights;
         self.fingerprint = self.fingerprint.wrapping_add(other.fingerprint);
     }
@@ -115,11 +130,13 @@ impl Statistics {
             (width + 2) as f64 * (6 * width + 2 * PANEL) as f64,
             "a model with so many columns",
         )?;
-        let sums = match Self::plain(data, rows)? {
-            Some(sums) => sums,
-            None => Self::sum(data, rows, Precision::Extended)?,
-        };
+        let sums = super::cells::reduce(data, rows)?
+            .map_or_else(|| Self::reduce_densely(data, rows), Ok)?;
         sums.check(data, rows).map(|()| sums)
+    }
+
+    pub(super) fn reduce_densely(data: &Data<'_>, rows: &Selection<'_>) -> Result<Self> {
+        Self::plain(data, rows)?.map_or_else(|| Self::sum(data, rows, Precision::Extended), Ok)
     }
 
     /// Reduces each group's rows. `codes` holds each row's group, which is below `count`.
