@@ -23,7 +23,7 @@ FAMILIES = {
     "Normal": lambda *_: pr.Normal(0, sd=1),
 }
 # The shapes at which one method gives way to another.
-SEAMS = (0.3, 0.45, 1, 3, 10, 20, 1e9)
+SEAMS = (0.3, 0.45, 1, 3, 10, 13, 26, 1e9)
 
 
 def _shape(rng):
@@ -33,7 +33,7 @@ def _shape(rng):
     return 10 ** (rng.uniform(-0.3, 5) if kind == 1 else rng.uniform(-3, 12))
 
 
-def _cases_at(dist, level, upper, stretch):
+def cases_at(dist, level, upper, stretch):
     """Give (function, argument, right value, unit) at the point with a tail, or further out."""
     x, (low, high) = (dist.isf if upper else dist.ppf)(level), dist.ppf([0, 1])
     x *= stretch if abs(x) > abs(dist.median()) else 1 / stretch
@@ -64,7 +64,7 @@ def cases(family, count, seed):
         depth = rng.random()
         level = rng.uniform(1e-3, 0.5) if depth < 0.5 else 10 ** -(300 ** rng.random())
         level, stretch = (1e-299, 1 + 10 ** rng.uniform(-3, 1)) if depth > 0.9 else (level, 1)
-        yield from ((dist, *case) for case in _cases_at(dist, level, rng.random() < 0.5, stretch))
+        yield from ((dist, *case) for case in cases_at(dist, level, rng.random() < 0.5, stretch))
 
 
 def error(dist, function, argument, right, unit):

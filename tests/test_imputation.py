@@ -185,3 +185,25 @@ def test_barnard_and_rubins_degrees_of_freedom():
         pr.pool([pd.Series({"a": 1, "b": 2}), pd.Series({"b": 2, "a": 1})], np.ones((2, 2)))
     with pytest.raises(ValueError, match="variances"):
         pr.pool([1, 2], [1, -1])
+
+
+def test_gaps_beyond_the_observed_rows_get_honest_intervals():
+    hits, count = 0, 600
+    for seed in range(count):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=200)
+        y = x + 1.5 * rng.normal(size=200)
+        table = {"x": np.where(y + rng.logistic(size=200) > 0.7, np.nan, x), "y": y}
+        filled = np.array([each["x"] for each in pr.impute(table, sweeps=1, rng=rng)])
+        low, high = pr.pool(filled.mean(1), filled.var(1, ddof=1) / 200, df=199).interval()
+        hits += low < 0 < high
+    assert abs(hits / count - 0.95) < 3 * np.sqrt(0.95 * 0.05 / count)
+
+
+def test_a_spike_at_zero_keeps_its_share():
+    rng = np.random.default_rng(0)
+    z, gaps = rng.normal(size=4000), rng.random(4000) < 0.3
+    spend = np.where(z + rng.normal(size=4000) > 0, rng.lognormal(0.5 * z), 0)
+    tables = pr.impute({"spend": np.where(gaps, np.nan, spend), "z": z}, rng=1)
+    zeros = np.mean([table["spend"][gaps] == 0 for table in tables])
+    assert abs(zeros - np.mean(spend[gaps] == 0)) < 4 * np.sqrt(0.25 / gaps.sum())

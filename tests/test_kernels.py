@@ -26,6 +26,13 @@ def test_errors_are_a_few_roundings(family, count):
         assert max(errors) <= 8, (name, cases[np.argmax(errors)])
 
 
+@pytest.mark.parametrize("shape", [10, 13, 16])
+def test_the_corner_of_the_uniform_expansion(shape, instruction_set):
+    dist = pr.Gamma(shape, rate=1)
+    cases = accuracy.cases_at(dist, dist.cdf(0.302 * shape), upper=False, stretch=1)
+    assert max(accuracy.error(dist, *case) for case in cases) <= 4
+
+
 @given(FAMILIES, POSITIVE, POSITIVE, POSITIVE, st.lists(st.floats(0, 1), max_size=20))
 def test_any_parameters_give_answers(make, a, b, scale, levels):
     dist = make(a, b, scale)

@@ -96,9 +96,9 @@ def impute(
 ) -> list[Table]:
     """Return `m` copies of a table, each with its gaps filled by chained equations.
 
-    Numbers and dates are filled by predictive mean matching, and categories from a multinomial
-    logit, so each imputed value is one that its column has. Every other column is a predictor,
-    except text that identifies rows.
+    Numbers and dates are filled from rows with like predictions, and categories from a multinomial
+    logit. Each imputed value is one that its column has. Every other column is a predictor, except
+    text that identifies rows.
 
     Args:
         data: A pandas, Polars or Arrow table, or a dict of columns. The copies have its type.

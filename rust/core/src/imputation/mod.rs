@@ -7,6 +7,7 @@ mod rubin;
 mod table;
 
 use self::linear::Line;
+use self::matching::Donors;
 use self::multinomial::Classifier;
 pub use self::rubin::pool;
 use self::table::Table;
@@ -42,6 +43,13 @@ pub fn impute(
     )?;
     let mut order: Vec<usize> = (0..variables.len()).filter(|&j| !gaps[j].is_empty()).collect();
     order.sort_by_key(|&j| gaps[j].len());
+    let pools: Vec<Option<Donors>> = (0..variables.len())
+        .map(|j| {
+            let is_matched =
+                filler == Filler::Donor && variables[j].levels == 0 && !gaps[j].is_empty();
+            is_matched.then(|| Donors::new(variables[j].values, seen[j].clone()))
+        })
+        .collect();
     let imputations = parallel::map(count, |index| {
         let (mut table, source) = (start.clone(), &mut Source::new(key.child(index as u64)));
         let mut classifiers: Vec<Option<Classifier>> = variables.iter().map(|_| None).collect();
@@ -60,8 +68,9 @@ pub fn impute(
                 chances.iter().map(|chances| source.choose(chances) as f64).collect()
             } else {
                 let line = Line::draw(&table, target, &unused, gaps, source);
-                if filler == Filler::Donor {
-                    donors = matching::donors(&line.fitted(&table), seen, &line.means, source);
+                if let Some(pool) = &pools[target] {
+                    donors =
+                        pool.draw(&line, [table.column_of(target), &line.fitted(&table)], source);
                     donors.iter().map(|&row| variable.values[row]).collect()
                 } else {
                     line.means

@@ -9,10 +9,10 @@ use super::{Tail, normal};
 use crate::simd::tables::UNIFORM;
 use crate::simd::{Lanes, Mask, Simd, simd};
 
-/// Whether the expansion is accurate to the last digit: N ≥ 10 and |ζ| ≤ 1.
+/// Whether the expansion is accurate to the last digit: N ≥ 13 and |ζ| ≤ 1.
 #[inline(always)]
 pub fn covers<S: Simd>(size: Lanes<S>, deviance: Lanes<S>) -> Mask<S> {
-    size.ge(10.0) & deviance.le(size * 0.5)
+    size.ge(13.0) & deviance.le(size * 0.5)
 }
 
 /// The coefficient of ζᵏ in f, for k ≥ 1.
