@@ -25,8 +25,7 @@ def enumeration() -> Iterator[Row]:
     yield Row("Enumerating 2^18 models, with 4,000 draws", "BMS", ours, theirs, 100)
 
 
-def imputation() -> Iterator[Row]:
-    values = correlated(5000, 9)
+def imputation_of(values: np.ndarray, what: str, target: float | None) -> Row:
     values[np.random.default_rng(1).random(values.shape) < 0.2] = np.nan
     table = pd.DataFrame(values).add_prefix("x")
     call = (
@@ -34,7 +33,14 @@ def imputation() -> Iterator[Row]:
     )
     theirs, _ = run_r("mice", values, call)
     (ours,) = best(lambda: pr.impute(table, m=20, rng=0))
-    yield Row("20 imputations of 5,000 × 10, a fifth missing", "mice", ours, theirs, 20)
+    return Row(
+        f"20 imputations of 5,000 × 10 {what}, a fifth missing", "mice", ours, theirs, target
+    )
+
+
+def imputation() -> Iterator[Row]:
+    yield imputation_of(correlated(5000, 9), "numbers", 20)
+    yield imputation_of(correlated(5000, 9).round().clip(-2, 2), "five-point ratings", None)
 
 
 BENCHMARKS = [enumeration, imputation]

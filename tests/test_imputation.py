@@ -187,11 +187,12 @@ def test_barnard_and_rubins_degrees_of_freedom():
         pr.pool([1, 2], [1, -1])
 
 
-def test_gaps_beyond_the_observed_rows_get_honest_intervals():
+@pytest.mark.parametrize("decimals", [9, 0])
+def test_gaps_beyond_the_observed_rows_get_honest_intervals(decimals):
     hits, count = 0, 600
     for seed in range(count):
         rng = np.random.default_rng(seed)
-        x = rng.normal(size=200)
+        x = rng.normal(size=200).round(decimals)
         y = x + 1.5 * rng.normal(size=200)
         table = {"x": np.where(y + rng.logistic(size=200) > 0.7, np.nan, x), "y": y}
         filled = np.array([each["x"] for each in pr.impute(table, sweeps=1, rng=rng)])

@@ -69,8 +69,12 @@ pub fn impute(
             } else {
                 let line = Line::draw(&table, target, &unused, gaps, source);
                 if let Some(pool) = &pools[target] {
-                    donors =
-                        pool.draw(&line, [table.column_of(target), &line.fitted(&table)], source);
+                    donors = pool.draw(
+                        (&line, &mut classifiers[target]),
+                        gaps,
+                        [table.column_of(target), &line.fitted(&table)],
+                        source,
+                    )?;
                     donors.iter().map(|&row| variable.values[row]).collect()
                 } else {
                     line.means
