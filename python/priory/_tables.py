@@ -158,8 +158,11 @@ def _from_narwhals(series: Any, name: str) -> Column:
     # Polars keeps no order for a Categorical, only for an Enum.
     declared = dtype == nw.Enum or (is_categorical and not series.implementation.is_polars())
     values = series.cast(nw.String) if is_categorical else series
-    listed = series.cat.get_categories().cast(nw.String) if declared else values
-    levels = listed.drop_nulls().unique(maintain_order=True).to_list()
+    if dtype == nw.Enum:
+        levels = list(dtype.categories)
+    else:
+        listed = series.cat.get_categories().cast(nw.String) if declared else values
+        levels = listed.drop_nulls().unique(maintain_order=True).to_list()
     codes = values.replace_strict(
         levels, list(range(len(levels))), default=-1, return_dtype=nw.Int32
     )
