@@ -1,4 +1,4 @@
-"""How often 95% intervals hold the true slope, when a predictor is missing at random."""
+"""How often 95% intervals hold a true coefficient, when a predictor is missing at random."""
 
 import sys
 
@@ -11,28 +11,33 @@ ROWS = 300
 METHODS = ['`missing="drop"`', '`missing="impute"`', "`pr.impute` and `pr.pool`"]
 
 
-def slopes(formula: str, seed: int) -> list[tuple[float, float]]:
-    """Give each method's interval for the slope of x, which is 1."""
+def intervals(formula: str, name: str, seed: int) -> list[tuple[float, float]]:
+    """Give each method's interval for a coefficient, which is 1."""
     rng = np.random.default_rng(seed)
     z = rng.normal(size=ROWS)
     x = 0.5 * z + rng.normal(size=ROWS)
-    y = x + z + ("*" in formula) * 0.5 * x * z + 2 * rng.normal(size=ROWS)
+    y = x + z + ("*" in formula) * x * z + 2 * rng.normal(size=ROWS)
     table = {"x": np.where(rng.random(ROWS) < expit(0.7 * y - 1.2), np.nan, x), "z": z, "y": y}
     fits = (
         pr.regress(formula, table, missing=way, draws=100, rng=rng) for way in ("drop", "impute")
     )
-    intervals = [tuple(np.quantile(fit["x"], [0.025, 0.975])) for fit in fits]
-    rows = [pr.regress(formula, each, draws=1).ols().loc["x"] for each in pr.impute(table, rng=rng)]
-    estimates, errors = ([row[name] for row in rows] for name in ("estimate", "std_error"))
-    return [*intervals, pr.pool(estimates, np.square(errors), df=ROWS - 3).interval()]
+    drawn = [tuple(np.quantile(fit[name], [0.025, 0.975])) for fit in fits]
+    rows = [
+        pr.regress(formula, each, draws=1).ols().loc[name] for each in pr.impute(table, rng=rng)
+    ]
+    estimates, errors = ([row[column] for row in rows] for column in ("estimate", "std_error"))
+    return [*drawn, pr.pool(estimates, np.square(errors), df=ROWS - 4).interval()]
 
 
 def main(repeats: int) -> None:
-    print(f"| Model, {repeats:,} tables each | {' | '.join(METHODS)} |\n|---|--:|--:|--:|")
-    for formula in ("y ~ x + z", "y ~ x * z"):
-        low, high = np.transpose([slopes(formula, seed) for seed in range(repeats)])
+    print(f"| Coefficient, {repeats:,} tables each | {' | '.join(METHODS)} |\n|---|--:|--:|--:|")
+    for formula, name in (("y ~ x + z", "x"), ("y ~ x * z", "x:z")):
+        low, high = np.transpose([intervals(formula, name, seed) for seed in range(repeats)])
         shares = ((low < 1) & (high > 1)).mean(1)
-        print(f"| `{formula}` | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
+        print(
+            f"| `{name}` in `{formula}` | {' | '.join(f'{share:.1%}' for share in shares)} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
