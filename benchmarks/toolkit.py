@@ -38,11 +38,11 @@ def comparison() -> Iterator[Row]:
 
 
 def shortest_intervals() -> Iterator[Row]:
-    for low, high in ((0.5, 10), (10, 1e6)):
+    for label, (low, high) in {"0.5–10": (0.5, 10), "10–1e6": (10, 1e6)}.items():
         a, b = np.exp(np.random.default_rng(0).uniform(np.log(low), np.log(high), (2, 100_000)))
         for dist in (pr.Beta(a, b), pr.Gamma(a, rate=b), pr.InverseGamma(a, scale=b)):
             yield Row(
-                f"{type(dist).__name__} `hdi`, shapes {low:g}–{high:g}",
+                f"{type(dist).__name__} `hdi`, shapes {label}",
                 "Priory's `interval`",
                 *best(dist.hdi, dist.interval, per=len(a)),
                 0.2,

@@ -238,3 +238,11 @@ def test_groups_whose_responses_are_all_alike(mixed):
         mean = np.sum(weights * values)
         assert_moments(draws, mean, np.sqrt(np.sum(weights * (values - mean) ** 2)))
         assert pr.ess(draws) > 1500
+
+
+def test_an_effect_that_is_stuck_issues_a_warning():
+    rng, g = np.random.default_rng(0), np.repeat(np.arange(60), 2)
+    y = 10 * rng.normal(size=60)[g] + 0.01 * rng.normal(size=120)
+    y[:2] = -3, 3
+    with pytest.warns(pr.ConvergenceWarning, match=r"Intercept\|g\[0\]"):
+        pr.regress("y ~ 1 + (1 | g)", {"y": y, "g": g}, family="student_t", chains=8, rng=0)

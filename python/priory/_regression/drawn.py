@@ -65,7 +65,8 @@ class DrawnFit(Fit):
 
     def _mixing_problem(self) -> str | None:
         """Name the parameter whose chains are worst, if they have not mixed."""
-        table = self._summarise(self._blocks[:2], 0.95)
+        # A normal family's effects are drawn exactly, so they mix at least as well as the rest.
+        table = self._summarise(self._blocks[: 2 if self.family == "normal" else None], 0.95)
         sizes, hats = table["ess_bulk"].to_numpy() / self._sets, table["r_hat"].to_numpy()
         is_poor = ~(sizes >= MIN_ESS) | (hats > MAX_R_HAT)
         if not is_poor.any():
