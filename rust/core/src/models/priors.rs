@@ -115,8 +115,7 @@ pub fn complete(
     if !unnamed.contains(&true) {
         return Ok(given.clone());
     }
-    let means: Vec<f64> =
-        (1..=width).map(|j| (statistics.product(0, j) / statistics.product(0, 0)).high).collect();
+    let means: Vec<f64> = (1..=width).map(|j| statistics.mean(j)).collect();
     let sds = statistics.spreads(true);
     let anchor = (0..width).find(|&j| sds[j] == 0.0 && means[j] != 0.0);
     // Without a constant column, the others have to carry η from zero to its centre.

@@ -1,17 +1,19 @@
 //! The exact posterior of linear combinations of the coefficients, which predictions are.
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Col, ColRef, Mat, MatRef, Par};
+use faer::{Col, ColRef, Mat, MatRef};
 use smallvec::smallvec;
 
-use super::exact::POINT_MASS;
 use super::posterior::{Posterior, Variance};
 use super::variance::Grid;
 use crate::array::Array;
 use crate::batch::Batch;
 use crate::distributions::{NORMAL, NORMAL_MIXTURE, STUDENT_T};
 use crate::error::Result;
+use crate::linalg::multiply;
 use crate::memory;
+
+/// Stands for the zero sd of a perfect fit, which makes a distribution function a step.
+pub(super) const POINT_MASS: f64 = f64::MIN_POSITIVE;
 
 /// Some combinations, in the posterior's coordinates.
 pub struct Contrasts<'a> {
@@ -130,7 +132,7 @@ impl<'a> Contrasts<'a> {
         let at_nodes = |given: &Mat<f64>, loadings: &Mat<f64>| {
             let mut values = vec![0.0; count * size];
             let out = faer::MatMut::from_column_major_slice_mut(&mut values, size, count);
-            matmul(out, Accum::Replace, given, loadings.transpose(), 1.0, Par::Seq);
+            multiply(out, given.as_ref(), loadings.transpose());
             values
         };
         let mut means = at_nodes(&nodes.given[0], &self.loadings);

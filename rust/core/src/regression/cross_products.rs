@@ -191,7 +191,7 @@ fn add_narrow<S: Simd>(
             }
             for (j, sums) in (right..side).zip(sums) {
                 for (i, sum) in (left..=j).zip(sums) {
-                    products[j * (j + 1) / 2 + i] += sum.sum().into();
+                    products[Statistics::place(i, j)] += sum.sum().into();
                 }
             }
         }

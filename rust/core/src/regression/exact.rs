@@ -3,7 +3,7 @@
 use faer::Mat;
 use smallvec::smallvec;
 
-use super::contrasts::Contrasts;
+use super::contrasts::{Contrasts, POINT_MASS};
 use super::posterior::{Posterior, Variance};
 use super::residual_sd::{RESIDUAL_SD, ResidualSd};
 use crate::array::Array;
@@ -12,9 +12,6 @@ use crate::distributions::law::{Law, Member};
 use crate::distributions::univariate::{Side, Slices};
 use crate::distributions::{InverseGamma, NORMAL, STUDENT_T};
 use crate::error::Result;
-
-/// Stands for the zero sd of a perfect fit, which makes a distribution function a step.
-pub(super) const POINT_MASS: f64 = f64::MIN_POSITIVE;
 
 /// Mean, sd, low, high and prob_positive for each of a list of distributions.
 fn describe(batch: &Batch, prob: f64) -> Result<Vec<[f64; 5]>> {

@@ -63,8 +63,18 @@ impl Statistics {
     /// The cross product of two columns of \[1, X, y\].
     #[inline]
     pub fn product(&self, i: usize, j: usize) -> Double {
-        let (i, j) = (i.min(j), i.max(j));
-        self.products[j * (j + 1) / 2 + i]
+        self.products[Self::place(i.min(j), i.max(j))]
+    }
+
+    /// Where the product of columns i ≤ j is kept.
+    #[inline(always)]
+    pub(super) fn place(i: usize, j: usize) -> usize {
+        j * (j + 1) / 2 + i
+    }
+
+    /// The weighted mean of a column of \[1, X, y\].
+    pub fn mean(&self, j: usize) -> f64 {
+        (self.product(0, j) / self.product(0, 0)).high
     }
 
     /// Each predictor's weighted sd, and then the response's: about the mean, or else about zero.
@@ -96,7 +106,7 @@ impl Statistics {
         let placed = || places.iter().enumerate().filter_map(|(own, &place)| Some((own, place?)));
         for (j, column) in placed() {
             for (i, row) in placed().take_while(|&(i, _)| i <= j) {
-                self.products[column * (column + 1) / 2 + row] += other.product(i, j);
+                self.products[Self::place(row, column)] += other.product(i, j);
             }
         }
         self.merge_counts(other);

@@ -102,9 +102,7 @@ impl Candidates {
         };
         Ok(Self {
             factor: Mat::from_fn(side, side, entry),
-            means: (2..=side + 1)
-                .map(|j| (statistics.product(0, j) / statistics.product(0, 0)).high)
-                .collect(),
+            means: (2..=side + 1).map(|j| statistics.mean(j)).collect(),
             ln_priors: (0..=terms.len()).map(ln_prior).collect(),
             dof: statistics.rows as f64 - 1.0,
             norms,
